@@ -2,28 +2,29 @@
 
 from typing import TYPE_CHECKING
 
-from .policy import Policy, load, loads
-from .runtime.diagnostics import Diagnostic, PolicyError
-from .runtime.errors import EvaluationError, InputInvalid, InputMissing
-from .runtime.grades import Grade
-from .runtime.project import Project
-from .runtime.registry import Registry
-from .runtime.verdict import Finding, RuleResult, Verdict
+from .api.policy import Policy, load, loads
+from .model.diagnostics import Diagnostic, PolicyError
+from .model.errors import EvaluationError, InputInvalid, InputMissing
+from .model.grades import Grade
+from .model.version import VERSION
+from .project.files import Project
+from .project.registry import Registry
+from .runtime.grading.verdict import Finding, RuleResult, Verdict
 
 if TYPE_CHECKING:
-    from .runs import Exit, Machine, Run, StepRefused
+    from .api.machines import Exit, Machine, Run, StepRefused
 else:
 
     def __getattr__(name: str) -> type:
         # A check has no use for these, and it must start quickly.
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from . import runs
+        from .api import machines as runs
 
         return getattr(runs, name)
 
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "Diagnostic",
     "EvaluationError",

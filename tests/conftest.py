@@ -1,7 +1,7 @@
 import pytest
 from gitproject import isolate_git
 
-from policy_engine.runtime.limits import read_once
+from policy_engine.model.limits import read_once
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -4,8 +4,8 @@ import inspect
 import re
 from pathlib import Path
 
-from policy_engine.compiler.library import built_ins
-from policy_engine.runtime.resources import pack_names
+from policy_engine.compiler.checking.library import built_ins
+from policy_engine.system.installation import pack_names
 
 PAGE = Path(__file__).parent.parent / "docs/functions.md"
 

@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from policy_engine.runtime.project import Project
+from policy_engine.project.files import Project
 
 AUTHOR = "dev@example.com"
 _NO_USER_CONFIG = {

@@ -8,7 +8,7 @@ import pytest
 from support import PATH, run
 from workshop import RUNS, Workshop
 
-from policy_engine.integrations.shell_writes import shell_targets
+from policy_engine.integrations.hooks.shell import shell_targets
 
 HOSTS = ["claude-code", "codex", "cursor"]
 PLAN = "goal: Round once\nowns: [src/]\nno_touch: [src/tax.py]\nchecks: {tests: 'true'}\n"
@@ -182,7 +182,7 @@ def test_every_failure_is_a_refusal(shop, ask, host, monkeypatch):
     for words in (("--gate", "typo"), ("--policy", "none.policy"), ("--timeout", "0.0001"), ("--param", "x=1")):
         assert refusal(ask(host, allowed, *words)) and refusal(ask(host, stop(host), *words))
     assert "reads `tool_call()`" in refusal(shop.write(".policy/main.policy", RUNS) and ask(host, allowed))
-    monkeypatch.setattr("policy_engine.cli.hook.load_for", lambda *_: sys.exit(0))
+    monkeypatch.setattr("policy_engine.cli.serving.hook.load_for", lambda *_: sys.exit(0))
     assert refusal(ask(host, allowed)) and refusal(ask(host, stop(host)))
     assert "NOT checked" in str(ask(host, stop(host, again=True)))
 
@@ -198,4 +198,4 @@ def test_the_installed_entry_refuses_even_if_the_program_is_gone(shop):
 
     assert (through("").returncode, through(PATH).returncode) == (2, 0)
     imports = through(PATH, PYTHONPROFILEIMPORTTIME="1").stderr
-    assert "hook_events" in imports and not any(name in imports for name in ("lark", "networkx", "cerberus"))
+    assert "hooks.events" in imports and not any(name in imports for name in ("lark", "networkx", "cerberus"))

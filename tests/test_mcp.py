@@ -9,7 +9,7 @@ from mcp import Client, StdioServerParameters
 from support import COMMAND, run
 from workshop import Workshop
 
-from policy_engine.integrations import mcp_tools
+from policy_engine.integrations.mcp import tools as mcp_tools
 
 PLAN = "goal: Round once\nowns: [src/]\nchecks: {tests: 'true'}\n"
 

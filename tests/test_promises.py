@@ -21,9 +21,11 @@ from workshop import Workshop
 from worlds import World, damaged, generated_worlds, is_deciding, pack_worlds
 
 import policy_engine
-from policy_engine.runtime import evaluation, inputs, judging, lookups, notes
-from policy_engine.runtime.json_schema import json_schema
-from policy_engine.runtime.resources import pack_names
+from policy_engine.model.json_schema import json_schema
+from policy_engine.runtime.evaluation import inputs, lookups, notes
+from policy_engine.runtime.evaluation import lazy as evaluation
+from policy_engine.runtime.grading import judging
+from policy_engine.system.installation import pack_names
 
 SCALE = int(os.environ.get("PROMISE_SCALE", "1"))
 FAULTS = {"input-missing", "input-invalid", "evaluation-error"}

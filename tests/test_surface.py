@@ -13,13 +13,13 @@ from workshop import Workshop
 
 import policy_engine
 from policy_engine.authoring.lint.manual import entries
-from policy_engine.cli import COMMANDS
-from policy_engine.compiler.library import built_ins
-from policy_engine.integrations.mcp_tools import Tools
+from policy_engine.cli import COMMANDS, FOLDERS
+from policy_engine.compiler.checking.library import built_ins
+from policy_engine.integrations.mcp.tools import Tools
 from policy_engine.ledger.records import RECORD_TYPES
-from policy_engine.runtime import limits
-from policy_engine.runtime.notes import ENGINE_CODES
-from policy_engine.runtime.resources import pack_names
+from policy_engine.model import limits
+from policy_engine.runtime.evaluation.notes import ENGINE_CODES
+from policy_engine.system.installation import pack_names
 
 PINNED = Path(__file__).with_name("surface.json")
 
@@ -44,7 +44,7 @@ def python_names():
 def flags():
     for command in COMMANDS:
         parser = argparse.ArgumentParser(add_help=False)
-        import_module(f"policy_engine.cli.{command}").configure(parser)
+        import_module(f"policy_engine.cli.{FOLDERS[command]}.{command}").configure(parser)
         for action in parser._actions:
             for name in action.option_strings or [action.dest.upper()]:
                 yield from (f"{command} {name} {choice}".strip() for choice in action.choices or [""])

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 from generated import policies
 from reference.inputs import Values
 
-from policy_engine.authoring.testing import _Run
+from policy_engine.authoring.testing.expectations import _Run
 from policy_engine.compiler.pipeline import analyse_file
-from policy_engine.runtime.evaluation import Evaluation, Request
+from policy_engine.project.files import FakeProject
+from policy_engine.runtime.evaluation.lazy import LazyEvaluation
+from policy_engine.runtime.evaluation.state import Request
+from policy_engine.runtime.grading.summary import evaluate
 from policy_engine.runtime.plan import InputPlan
-from policy_engine.runtime.project import FakeProject
-from policy_engine.runtime.summary import evaluate
 
 # Under these the engine looks at something of its own accord, so an error there decides nothing.
 LENIENT = {"attempt", "_ahead_of_time"}
@@ -62,7 +63,7 @@ class World(NamedTuple):
         request.watcher = reads = Reads()
         code = self.plan.link()
         code.update(self.overrides)
-        evaluation = Evaluation(self.plan, code, request)
+        evaluation = LazyEvaluation(self.plan, code, request)
         return evaluate(evaluation, self.gate), evaluation, reads.names
 
     @property

@@ -4,10 +4,10 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 
-from ..compiler.sources import Sources, location_of
-from ..runtime.diagnostics import PolicyError
-from ..runtime.resources import MAIN_POLICIES, PACK
+from ..compiler.sources.files import Sources, location_of
+from ..model.diagnostics import PolicyError
 from ..syntax import tree
+from ..system.installation import MAIN_POLICIES, PACK
 
 _MOST_FOLDERS_UP = 3
 

@@ -5,30 +5,29 @@ from typing import Any
 
 import networkx
 
-from ..compiler.explanations import leniently, reasons_for
+from ..compiler.checking.expressions.explanations import leniently, reasons_for
 from ..compiler.pipeline import Analysis
 from ..compiler.terms import Assert, Branch, Each, Routine, Step, call, constant
-from ..policy import Policy
+from ..model.grades import RANKS, VERIFIED
+from ..model.types import STR
+from ..model.values import brief
 from ..reports.report import NOT_EVALUATED, Report
-from ..runtime.evaluation import Evaluation
-from ..runtime.grades import RANKS, VERIFIED
+from ..runtime.evaluation.state import Evaluation
+from ..runtime.grading.summary import evaluate
+from ..runtime.grading.verdict import Finding, RuleResult
 from ..runtime.plan import Origin
-from ..runtime.summary import evaluate
-from ..runtime.types import STR
-from ..runtime.values import brief
-from ..runtime.verdict import Finding, RuleResult
 
 MOST_CAUSES_OF_A_RULE = 20
 _Key = tuple[int, str]  # a statement's line, and the message that it gave
 
 
 class Explainer:
-    """`policy` is compiled to note, for each false condition, the values that made it so."""
+    """`plan` is compiled to note, for each false condition, the values that made it so."""
 
     def __init__(self, analysis: Analysis) -> None:
         self._analysis = analysis
         self._values: dict[_Key, list[str]] = {}
-        self.policy = Policy(analysis.plan(self._routine))
+        self.plan = analysis.plan(self._routine)
 
     def explain(self, evaluation: Evaluation, gate: str) -> dict[str, Any]:
         report = Report(evaluate(evaluation, gate), evaluation)

@@ -4,8 +4,8 @@ import io
 import re
 from collections import Counter
 
-from ..compiler.sources import parse_source, source_of
-from ..runtime.diagnostics import Diagnostic, PolicyError
+from ..compiler.sources.files import parse_source, source_of
+from ..model.diagnostics import Diagnostic, PolicyError
 from ..syntax.comments import comments_of, is_yaml
 from ..syntax.formatter import formatted
 from ..syntax.source import Source

@@ -1,15 +1,15 @@
 """The dependency graph, a machine or a lineage, as a drawing. Reports of checked gates give it its grades."""
 
-from ..compiler.names import Entity
+from ..compiler.checking.names import Entity
 from ..compiler.pipeline import Analysis
+from ..model.grades import GRADES, PROVISIONAL, RANKS, UNAVAILABLE, VERIFIED
+from ..model.sites import as_read
+from ..model.wording import shorten
 from ..reports.drawing import Drawing, Edge, Node
 from ..reports.report import Report
-from ..runtime.evaluation import Evaluation
-from ..runtime.grades import GRADES, PROVISIONAL, RANKS, UNAVAILABLE, VERIFIED
-from ..runtime.judging import judge
-from ..runtime.notes import Note
-from ..runtime.places import as_read
-from ..runtime.wording import shorten
+from ..runtime.evaluation.notes import Note
+from ..runtime.evaluation.state import Evaluation
+from ..runtime.grading.judging import judge
 from ..syntax.printer import expression_text
 
 _UNDRAWN = ("type", "links", "reports", "exit gates")

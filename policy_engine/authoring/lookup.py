@@ -7,17 +7,17 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..compiler.library import built_ins
-from ..compiler.names import Entity, Module
+from ..compiler.checking.library import built_ins
+from ..compiler.checking.names import Entity, Module
+from ..compiler.checking.scope import Scope
 from ..compiler.pipeline import analyse_file
-from ..compiler.scope import Scope
-from ..compiler.sources import Sources
+from ..compiler.sources.files import Sources
 from ..compiler.terms import Term
-from ..runtime.diagnostics import PolicyError
-from ..runtime.resources import pack_names
-from ..runtime.types import Type
+from ..model.diagnostics import PolicyError
+from ..model.types import Type
 from ..syntax import tree
 from ..syntax.source import Span
+from ..system.installation import pack_names
 from .entries import entry_of
 from .substance import dotted_name
 

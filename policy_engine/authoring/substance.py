@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..compiler.names import Entity
+from ..compiler.checking.names import Entity
 from ..syntax import tree
 
 _WORDING: dict[type, tuple[str, ...]] = {

@@ -10,8 +10,8 @@ from functools import partial
 from importlib import import_module
 
 from .. import PolicyError, __version__
-from ..runtime.diagnostics import suggest, wrong_call
-from ..runtime.wording import printable
+from ..model.diagnostics import suggest, wrong_call
+from ..model.wording import printable
 
 COMMANDS = {
     "check": "judge a project against a gate of its policy",
@@ -36,6 +36,17 @@ COMMANDS = {
     "hook": "answer a coding agent's hook event, read from standard input",
     "mcp": "serve the policy to an agent over the Model Context Protocol",
     "lsp": "serve an editor over the Language Server Protocol",
+}
+FOLDERS = {
+    name: folder
+    for folder, names in {
+        "judging": "check explain query",
+        "setup": "init doctor keygen packs",
+        "evidence": "record approve waive advance log seal verify",
+        "authoring": "lint fmt test diff graph",
+        "serving": "hook mcp lsp",
+    }.items()
+    for name in names.split()
 }
 WRONG_CALL = 2
 
@@ -81,7 +92,7 @@ def _run(words: list[str]) -> int:
     name = words[0]
     if name not in COMMANDS:
         raise wrong_call("usage", f"there is no command `{name}`", suggest(name, COMMANDS, "commands"))
-    command = import_module(f"{__name__}.{name}")
+    command = import_module(f"{__name__}.{FOLDERS[name]}.{name}")
     # Adding an argument asks for the terminal's width, which takes 2 ms of imports. Only showing help needs it.
     unsized = partial(argparse.HelpFormatter, width=80)
     parser = argparse.ArgumentParser(

@@ -5,13 +5,14 @@ import os
 import sys
 from typing import Any, TextIO
 
-from ..arguments import choose_gate, find_param
-from ..cache import is_cache_inside, parser_table_file
-from ..locating import policy_files_below, policy_of
-from ..policy import Policy
-from ..runtime.diagnostics import wrong_call
-from ..runtime.errors import EvaluationError
-from ..runtime.evaluation import Evaluation
+from ..api.arguments import choose_gate
+from ..api.discovery import policy_files_below, policy_of
+from ..api.policy import Policy
+from ..compiler.cache import is_cache_inside, parser_table_file
+from ..model.diagnostics import wrong_call
+from ..model.errors import EvaluationError
+from ..runtime.evaluation.given import find_param
+from ..runtime.evaluation.state import Evaluation
 from ..runtime.functions import NotGiven, parse_json
 from ..runtime.plan import Plan
 

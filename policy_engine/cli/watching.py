@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ..runtime.wording import printable, shorten
+from ..model.wording import printable, shorten
 
 PATIENCE_SECONDS = 1.0
 _REFRESH_SECONDS = 0.2

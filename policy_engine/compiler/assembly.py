@@ -5,11 +5,11 @@ from typing import Any
 
 from ..ledger.waivers import waive
 from ..runtime.plan import InputPlan, MachinePlan, MemberPlan, Origin, ParamPlan, Plan
-from .generation import generate
+from .checking.names import Entity, Module
+from .codegen.generation import generate
+from .codegen.optimiser import optimise
 from .graph import Graph
-from .names import Entity, Module
-from .optimiser import optimise
-from .sources import Sources
+from .sources.files import Sources
 from .terms import Routine
 
 _MEMBERS = ("rule", "lineage", "gate", "query")

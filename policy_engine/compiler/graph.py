@@ -4,9 +4,9 @@ from functools import cached_property
 
 import networkx
 
-from ..runtime.diagnostics import Diagnostic
+from ..model.diagnostics import Diagnostic
 from ..runtime.plan import InputPlan, ModesPlan
-from .names import Entity
+from .checking.names import Entity
 
 # Evaluation follows the edges by recursion.
 MAX_CHAIN = 128

@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..runtime.diagnostics import Diagnostic, PolicyError
+from ..model.diagnostics import Diagnostic, PolicyError
+from ..project.registry import Registry
 from ..runtime.plan import Plan
-from ..runtime.registry import Registry
 from ..syntax import tree
 from ..syntax.parser import parse_expression
 from ..syntax.source import Fragment, Source
 from .assembly import assemble
-from .checker import check_all
+from .checking.checker import check_all
+from .checking.library import Library
+from .checking.names import Entity, Module, gather
+from .checking.scope import Observer, Workspace
 from .graph import Graph
-from .library import Library
-from .names import Entity, Module, gather
-from .scope import Observer, Workspace
-from .sources import Sources
+from .sources.files import Sources
 from .terms import Routine
 
 QUERY = "<query>"

@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import count
 from typing import Any
 
+from ..model.types import ANY, BOOL, BROKEN, NULL, STR, Type
 from ..runtime.plan import Origin
-from ..runtime.types import ANY, BOOL, BROKEN, NULL, STR, Type
 from ..syntax import tree
 
 # A name or a field path, and the narrower types that a condition gives to some of them.

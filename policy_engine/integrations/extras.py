@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from ..runtime.diagnostics import wrong_call
+from ..model.diagnostics import wrong_call
 
 
 def require_extra(module: str, extra: str) -> None:

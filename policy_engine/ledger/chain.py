@@ -6,7 +6,7 @@ from heapq import heapify, heappop, heappush
 from itertools import pairwise
 from typing import Any
 
-from ..runtime.times import to_time
+from ..model.times import to_time
 from .entries import Entry
 
 

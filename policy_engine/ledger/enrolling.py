@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ..readers.files import decode
-from ..runtime.errors import EvaluationError, InputInvalid, InputMissing
-from ..runtime.project import Project, read_regular_file
-from . import storage
+from ..formats.text import decode
+from ..model.errors import EvaluationError, InputInvalid, InputMissing
+from ..project.files import Project
+from ..system import storage
+from ..system.reading import read_regular_file
+from .folder import locked_folder
 from .trust import SIGNABLE, TRUST, TRUST_FORMAT, Signer, parse_trust
 
 _USUAL_ROLES = {"ci": ("run",), "human": SIGNABLE}
@@ -24,7 +26,7 @@ signers: []
 @contextmanager
 def enrolling(project: Project, signer: Signer, kinds: Sequence[str]) -> Iterator[None]:
     """Check that a signer can be added, run the block, then add it. `kinds` is what its new roles may sign."""
-    with storage.locked_folder(project):
+    with locked_folder(project):
         location = project.resolve(TRUST)
         try:
             content = read_regular_file(location, TRUST)

@@ -5,10 +5,10 @@ import json
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from ..readers.faults import quoted
-from ..runtime.errors import EvaluationError, InputInvalid
-from ..runtime.resources import LEDGER
-from ..runtime.validation import mismatches
+from ..model.errors import EvaluationError, InputInvalid
+from ..model.validation import mismatches
+from ..model.wording import quoted
+from ..system.installation import LEDGER
 from .envelopes import Envelope, tree_subject, unwrap, wrap
 from .keys import SigningKey, public_key_in
 from .records import BODY_TYPES, KINDS, RECORD_PREFIX, RECORD_TYPE

@@ -2,8 +2,8 @@
 
 import hashlib
 
-from ..runtime.project import Project
-from . import storage
+from ..project.files import Project
+from .folder import keep_ignored
 from .masking import masked
 
 LOGS = ".policy/logs"
@@ -13,5 +13,5 @@ def keep_log(project: Project, output: bytes) -> str:
     """Give the digest of what was kept."""
     content = masked(output.decode("latin-1")).encode("latin-1")
     digest = hashlib.sha256(content).hexdigest()
-    storage.keep_ignored(project, LOGS, digest + ".log", content, 0o600)
+    keep_ignored(project, LOGS, digest + ".log", content, 0o600)
     return digest

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
-from ..runtime.errors import EvaluationError, InputMissing
-from ..runtime.project import Project
-from ..runtime.registry import Registry
-from ..runtime.resources import LEDGER
+from ..model.errors import EvaluationError, InputMissing
+from ..project.files import Project
+from ..project.registry import Registry
+from ..system.installation import LEDGER
 from .records import ALL, KINDS, Record, record_of
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def read_ledger(project: Project, kind: str) -> list[Record]:
 @REGISTRY.reader("ledger_ids(rev: str) -> list[str]")
 def read_ledger_ids(project: Project, rev: str) -> list[str]:
     """The ids of the records that the ledger holds at a git revision, to tell a change's own from earlier ones."""
-    from ..readers.git_process import read_at_revision
+    from ..git.revisions import read_at_revision
     from .entries import ids_in
 
     return ids_in(read_at_revision(project, LEDGER, rev))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..runtime.types import ANY, BOOL, FLOAT, INT, STR, TIME, Field, Type, list_of, map_of, optional
+from ..model.types import ANY, BOOL, FLOAT, INT, STR, TIME, Field, Type, list_of, map_of, optional
 
 RECORD_PREFIX = "urn:policy-engine:record:"
 RECORD_TYPE = RECORD_PREFIX + "v1"

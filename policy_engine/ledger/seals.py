@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from ..runtime.errors import EvaluationError, InputInvalid
-from ..runtime.types import ANY, STR, TIME, Field, Type, list_of, map_of
-from ..runtime.validation import mismatches
+from ..model.errors import EvaluationError, InputInvalid
+from ..model.types import ANY, STR, TIME, Field, Type, list_of, map_of
+from ..model.validation import mismatches
 from .envelopes import tree_subject, unwrap, wrap
 from .keys import SigningKey
 from .trust import TRUST, Signer, Trust

@@ -4,10 +4,11 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from ..runtime.errors import EvaluationError, InputInvalid, InputMissing
-from ..runtime.places import KeyPath, LineFinder
-from ..runtime.project import Project
-from ..runtime.resources import SCHEMAS
+from ..model.errors import EvaluationError, InputInvalid, InputMissing
+from ..model.sites import KeyPath
+from ..project.documents import LineFinder
+from ..project.files import Project
+from ..system.installation import SCHEMAS
 from .keys import public_key_in
 from .records import KINDS
 
@@ -53,7 +54,7 @@ def read_trust(project: Project) -> Trust:
         if commit is None:
             content = project.read(TRUST)
         else:
-            from ..readers.git_process import read_at_revision
+            from ..git.revisions import read_at_revision
 
             content = read_at_revision(project, TRUST, commit)
     except InputMissing:
@@ -64,8 +65,8 @@ def read_trust(project: Project) -> Trust:
 
 
 def parse_trust(content: bytes) -> Trust:
-    from ..readers.files import decode
-    from ..readers.yaml_format import parse_yaml
+    from ..formats.text import decode
+    from ..formats.yaml import parse_yaml
 
     value, lines = parse_yaml(decode(content, TRUST), TRUST)
     if isinstance(value, dict) and type(format := value.get("format")) is int and format > TRUST_FORMAT:
@@ -89,8 +90,8 @@ def parse_trust(content: bytes) -> Trust:
 
 
 def schema_faults(value: Any) -> list[tuple[KeyPath, str]]:
-    from ..readers.yaml_format import parse_yaml
-    from ..runtime.schemas import schema_mismatches
+    from ..formats.yaml import parse_yaml
+    from ..model.cerberus_schemas import schema_mismatches
 
     with open(os.path.join(SCHEMAS, "trust.yaml"), encoding="utf-8") as stream:
         schema, _ = parse_yaml(stream.read())

@@ -2,17 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from ..runtime.errors import InputMissing
-from ..runtime.grades import PROVISIONAL, WARN
-from ..runtime.locations import Locator
-from ..runtime.notes import ENGINE_CODES, Note, explain
-from ..runtime.resources import LEDGER
-from ..runtime.times import to_time
+from ..model.errors import InputMissing
+from ..model.grades import PROVISIONAL, WARN
+from ..model.times import to_time
+from ..runtime.evaluation.notes import ENGINE_CODES, Note, explain
+from ..runtime.grading.locator import Locator
+from ..system.installation import LEDGER
 from .reader import read_ledger
 from .records import Record
 
 if TYPE_CHECKING:
-    from ..runtime.evaluation import Evaluation
+    from ..runtime.evaluation.state import Evaluation
 
 
 def waive(evaluation: "Evaluation", notes: list[Note]) -> list[Note]:

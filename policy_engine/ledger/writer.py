@@ -6,15 +6,17 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
-from ..readers.git_repository import Git
-from ..runtime.errors import EvaluationError, InputInvalid, InputMissing
-from ..runtime.limits import require_size
-from ..runtime.project import Project, read_regular_file
-from ..runtime.resources import LEDGER
-from ..runtime.times import time_text
-from . import storage
+from ..git.command import Git
+from ..model.errors import EvaluationError, InputInvalid, InputMissing
+from ..model.limits import require_size
+from ..model.times import time_text
+from ..project.files import Project
+from ..system import storage
+from ..system.installation import LEDGER
+from ..system.reading import read_regular_file
 from .chain import heads_of
 from .entries import Entry, is_torn, line_of, parse_line, read_entries
+from .folder import FOLDER, locked_folder
 from .keys import SigningKey
 
 
@@ -39,7 +41,7 @@ class Writer:
         if self._is_locked:
             yield
             return
-        with storage.locked_folder(self._project):
+        with locked_folder(self._project):
             self._is_locked = True
             try:
                 yield
@@ -67,7 +69,7 @@ class Writer:
             return entry
 
     def _location(self) -> str:
-        location = os.path.join(self._project.resolve(storage.FOLDER), os.path.basename(LEDGER))
+        location = os.path.join(self._project.resolve(FOLDER), os.path.basename(LEDGER))
         if os.path.join(self._project.root, LEDGER) != os.path.realpath(location):
             raise EvaluationError(f"`{LEDGER}` is reached through a symlink, so writing to it would change the tree")
         return location

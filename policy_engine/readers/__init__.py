@@ -1,1 +1,1 @@
-"""Readers turn a project's files into plain values, one module a format. They never write."""
+"""What a `from` can call. Readers turn a project's files into plain values, and never write."""

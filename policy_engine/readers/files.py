@@ -3,13 +3,14 @@
 import posixpath
 from typing import Any
 
-from ..runtime.errors import EvaluationError, InputInvalid, InputMissing
-from ..runtime.paths import normalise
-from ..runtime.places import LineFinder
-from ..runtime.project import Project
-from ..runtime.registry import Registry
-from .faults import line_at, quoted
-from .globbing import matching_files
+from ..formats.text import decode
+from ..model.errors import EvaluationError, InputMissing
+from ..model.wording import quoted
+from ..project.documents import LineFinder
+from ..project.files import Project
+from ..project.matching import matching_files
+from ..project.paths import normalise
+from ..project.registry import Registry
 
 REGISTRY = Registry()
 
@@ -41,7 +42,7 @@ def file(project: Project, path: str, format: str | None = None, rev: str | None
     format = _format_of(path, format)
     if rev is None:
         return parse(project, path, project.read(path), format)
-    from .git_process import read_at_revision
+    from ..git.revisions import read_at_revision
 
     return parse(project, path, read_at_revision(project, path, rev), format)
 
@@ -73,19 +74,6 @@ def parse(project: Project, name: str, content: bytes, format: str | None = None
     return value
 
 
-def decode(content: bytes, name: str) -> str:
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        message = f"the byte `0x{error.object[error.start]:02x}` is not valid in this file; save it as UTF-8"
-        raise InputInvalid(message, name, line) from None
-    # UTF-16 without a byte order mark decodes cleanly, to text in which no search would find anything.
-    if "\0" in text:
-        raise InputInvalid("the file holds a NUL byte; save it as UTF-8 text", name, line_at(text, text.index("\0")))
-    return text
-
-
 def _format_of(name: str, format: str | None) -> str:
     if format in _FORMATS:
         return format
@@ -99,19 +87,19 @@ def _format_of(name: str, format: str | None) -> str:
 def _parse_text(text: str, name: str, format: str) -> tuple[Any, LineFinder | None]:
     # Each parser is imported on first use: start-up is most of a small check's time.
     if format in ("json", "jsonl"):
-        from .json_format import parse_json, parse_json_lines
+        from ..formats.json.parsing import parse_json, parse_json_lines
 
         return parse_json(text, name) if format == "json" else parse_json_lines(text, name)
     if format == "yaml":
-        from .yaml_format import parse_yaml
+        from ..formats.yaml import parse_yaml
 
         return parse_yaml(text, name)
     if format == "toml":
-        from .toml_format import parse_toml
+        from ..formats.toml.parsing import parse_toml
 
         return parse_toml(text, name)
     if format == "markdown":
-        from .markdown_format import parse_markdown
+        from ..formats.markdown import parse_markdown
 
         return parse_markdown(text, name)
     return text.replace("\r\n", "\n"), None

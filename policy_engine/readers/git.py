@@ -1,26 +1,21 @@
 """The `git(base)` reader: what the work changes, and the tree that evidence is about."""
 
 import os
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..runtime.errors import EvaluationError, InputMissing
-from ..runtime.paths import normalise
-from ..runtime.project import Project
-from ..runtime.registry import Registry
-from ..runtime.resources import LEDGER
-from .git_background import in_background
-from .git_diff import Difference, differences
-from .git_repository import Git, Repository, quoted, watching_repository
-from .git_tree import snapshot
+from ..git.background import in_background
+from ..git.command import Git, quoted
+from ..git.diff import Difference, differences
+from ..git.history import history_of
+from ..git.repository import Repository, watching_repository
+from ..git.snapshot import snapshot
+from ..model.errors import EvaluationError, InputMissing
+from ..project.files import Project
+from ..project.paths import normalise
+from ..project.registry import Registry
+from ..system.installation import LEDGER
 
 REGISTRY = Registry()
-
-
-class _History(NamedTuple):
-    head: str
-    merge_base: str
-    branch: str | None
-    authors: list[str]
 
 
 @REGISTRY.reader(
@@ -34,7 +29,7 @@ def read_git(project: Project, base: str) -> dict[str, Any]:
     repository = watching_repository(project.root)
     ledger = repository.prefix + LEDGER
     with (
-        in_background(lambda: _history(repository.git, base, ledger)) as await_history,
+        in_background(lambda: history_of(repository.git, base, ledger)) as await_history,
         snapshot(repository, without=ledger) as work,
     ):
         history = await_history()
@@ -68,52 +63,6 @@ def work_tree_id(project: Project) -> str:
     repository = watching_repository(project.root)
     with snapshot(repository, without=repository.prefix + LEDGER) as work:
         return work.tree
-
-
-def _history(git: Git, base: str, ledger: str) -> _History:
-    head = git.commit_id("HEAD")
-    if head is None:
-        raise InputMissing("the current branch has no commit yet; make one")
-    merge_base = _merge_base(git, base, head)
-    branch = git.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).removeprefix("refs/heads/") or None
-    return _History(head, merge_base, branch, _authors(git, f"{merge_base}..{head}", ledger))
-
-
-def _merge_base(git: Git, base: str, head: str) -> str:
-    commit = git.commit_id(base)
-    if commit is None:
-        raise InputMissing(f"the base {quoted(base)} does not name a commit; fetch it, or give another base")
-    if merge_base := git.text("merge-base", commit, head, ok=(0, 1)):
-        return merge_base
-    if git.text("rev-parse", "--is-shallow-repository") == "true":
-        raise InputMissing(f"this shallow clone has no merge base with {quoted(base)}; run `git fetch --unshallow`")
-    raise InputMissing(f"there is no merge base with {quoted(base)}; give a base that shares history with `HEAD`")
-
-
-def _authors(git: Git, commits: str, ledger: str) -> list[str]:
-    """A reviewer who commits their approval has not become an author of the change."""
-    fields = git.run("rev-list", "--encoding=UTF-8", "--format=%x00%H%x00%ae%x00", commits, "--").stdout.split(b"\0")
-    emails = dict(zip(fields[1::3], fields[2::3], strict=True))
-    if emails and (listed := git.run("rev-list", "--no-merges", "--full-history", commits, "--", ledger).stdout):
-        diffs = git.run(
-            "diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", stdin=listed
-        )
-        for commit, paths in _paths_by_commit(diffs.stdout).items():
-            if paths == [os.fsencode(ledger)]:
-                del emails[commit]
-    return sorted({email.decode("utf-8", "replace") for email in emails.values()})
-
-
-def _paths_by_commit(raw: bytes) -> dict[bytes, list[bytes]]:
-    """A commit's id is followed by `:modes ids status` and a path for each file."""
-    found: dict[bytes, list[bytes]] = {}
-    fields, commit = iter(raw.split(b"\0")[:-1]), b""
-    for field in fields:
-        if field.startswith(b":"):
-            found[commit].append(next(fields))
-        else:
-            found[commit := field] = []
-    return found
 
 
 def _change(difference: Difference, repository: Repository) -> dict[str, Any]:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ..runtime.errors import InputMissing
-from ..runtime.project import Project
-from ..runtime.registry import Registry
+from ..model.errors import InputMissing
+from ..project.files import Project
+from ..project.registry import Registry
 
 REGISTRY = Registry()
 

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from ..runtime.wording import printable, shorten
-from .json_report import inert_json
+from ..model.wording import printable, shorten
+from .json import inert_json
 
 _FILLS = {"failed": "#f8b4b4", "unavailable": "#dcc6f2", "provisional": "#fde68a", "verified": "#b7ebc0"}
 # Mermaid's brackets, and Graphviz's shape.

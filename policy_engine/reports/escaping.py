@@ -3,8 +3,8 @@
 import html
 import re
 
-from ..runtime.wording import printable
-from .json_report import inert_json
+from ..model.wording import printable
+from .json import inert_json
 
 __all__ = ["Markup", "code_span", "element", "html_prose", "inert_json", "markdown_prose"]
 

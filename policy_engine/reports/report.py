@@ -3,11 +3,11 @@
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..runtime.evaluation import Evaluation
-from ..runtime.grades import RANKS, Grade
+from ..model.grades import RANKS, Grade
+from ..model.wording import counted
+from ..runtime.evaluation.state import Evaluation
+from ..runtime.grading.verdict import Finding, RuleResult, Verdict
 from ..runtime.plan import InputPlan, Link, MemberPlan
-from ..runtime.verdict import Finding, RuleResult, Verdict
-from ..runtime.wording import counted
 
 NOT_EVALUATED, SKIPPED = "not evaluated", "skipped"
 _GIT_FIELDS = {"head", "tree", "changes"}

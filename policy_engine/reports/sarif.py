@@ -1,75 +1,19 @@
-"""Writes alerts as SARIF 2.1.0, within what GitHub's code scanning asks for."""
+"""The verdict for code scanning."""
 
-import hashlib
-import os
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Any
-from urllib.parse import quote
-
-from .. import __version__
-from ..runtime.wording import printable, shorten
-from .alerts import Alert, capped, worst_first
-from .escaping import inert_json
-
-# GitHub keeps no more of a run's results, and refuses a run with five times as many.
-MOST_RESULTS = 5000
-# In a message, brackets make a link and braces a placeholder.
-_LITERAL = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
+from .alerts import sarif_log
+from .alerts.checkout import Checkout
+from .alerts.placing import alerts_of_verdict
+from .report import Report
 
 
-def render(alerts: Iterable[Alert], category: str, properties: Mapping[str, Any] | None = None) -> str:
-    """On GitHub, an upload replaces the earlier one of its `category`. `properties` describe the run."""
-    shown = capped(worst_first(alerts), MOST_RESULTS)
-    rules: dict[str, dict[str, Any]] = {}
-    for alert in shown:
-        rules.setdefault(_id(alert), _rule(alert))
-    seen: Counter[str] = Counter()
-    run = {
-        "tool": {"driver": {"name": "policy-engine", "version": __version__, "rules": list(rules.values())}},
-        "automationDetails": {"id": f"policy-engine/{category}/"},
-        "columnKind": "unicodeCodePoints",
-        "results": [_result(alert, seen) for alert in shown],
-        "properties": dict(properties or {}),
+def render(report: Report) -> str:
+    verdict, checkout = report.verdict, Checkout(report.root)
+    properties = {
+        "gate": verdict.gate,
+        "open": verdict.open,
+        "grade": verdict.grade.value,
+        "accepts": verdict.accepts.value,
+        "policy_sha256": verdict.policy_sha256,
     }
-    return inert_json({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
-
-
-def _id(alert: Alert) -> str:
-    return shorten(printable(alert.code), 255).strip() or "unnamed"
-
-
-def _rule(alert: Alert) -> dict[str, Any]:
-    description = {"text": shorten(_literal(alert.title or _id(alert)), 1024)}
-    return {
-        "id": _id(alert),
-        "shortDescription": description,
-        "fullDescription": description,
-        "help": description,
-        "defaultConfiguration": {"level": alert.level},
-    }
-
-
-def _result(alert: Alert, seen: Counter[str]) -> dict[str, Any]:
-    column = alert.column or 1
-    region = {
-        "startLine": alert.line,
-        "startColumn": column,
-        "endLine": alert.line,
-        "endColumn": max(alert.end_column or column, column),
-    }
-    location = {"artifactLocation": {"uri": quote(os.fsencode(alert.file))}, "region": region}
-    # GitHub's own fingerprint is of the line, and would merge the different findings that point at one line.
-    digest = hashlib.sha256(ascii((alert.code, alert.file, alert.message)).encode()).hexdigest()[:16]
-    seen[digest] += 1
-    return {
-        "ruleId": _id(alert),
-        "level": alert.level,
-        "message": {"text": "\n".join(map(_literal, alert.lines)).strip() or _literal(_id(alert))},
-        "locations": [{"physicalLocation": location}],
-        "partialFingerprints": {"primaryLocationLineHash": f"{digest}:{seen[digest]}"},
-    }
-
-
-def _literal(text: str) -> str:
-    return printable(text).translate(_LITERAL)
+    # Two projects in one repository, or two gates, must not replace each other's uploads.
+    return sarif_log.render(alerts_of_verdict(report, checkout), f"check/{checkout.prefix}{verdict.gate}", properties)

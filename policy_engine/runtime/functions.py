@@ -13,16 +13,16 @@ from itertools import repeat
 from operator import call
 from typing import Any
 
-from .digests import sha256_of
-from .errors import EvaluationError
-from .operations import finite, ordered
-from .paths import glob_matcher, glob_matchers, normalise
-from .places import as_read
-from .project import Project
-from .registry import Registry
-from .schemas import schema_mismatches
-from .times import to_duration, to_time
-from .values import canonical, describe
+from ..model.cerberus_schemas import schema_mismatches
+from ..model.digests import sha256_of
+from ..model.errors import EvaluationError
+from ..model.sites import as_read
+from ..model.times import to_duration, to_time
+from ..model.values import canonical, describe
+from ..project.files import Project
+from ..project.paths import glob_matcher, glob_matchers, normalise
+from ..project.registry import Registry
+from .evaluation.operations import finite, ordered
 
 MAX_RANGE = 10_000_000
 REGISTRY = Registry()

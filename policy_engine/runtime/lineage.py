@@ -4,13 +4,13 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from typing import Any
 
-from .errors import EvaluationError
-from .grades import FAILED
-from .notes import Note, Notebook, attempt
-from .places import Site
+from ..model.errors import EvaluationError
+from ..model.grades import FAILED
+from ..model.sites import Site
+from ..model.values import describe, text
+from ..project.registry import Registry
+from .evaluation.notes import Note, Notebook, attempt
 from .plan import LineagePlan
-from .registry import Registry
-from .values import describe, text
 
 REGISTRY = Registry()
 FAULTS = ("duplicate", "dangling", "cycle", "stale", "fork", "multiple-roots")

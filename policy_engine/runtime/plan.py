@@ -4,7 +4,7 @@ import marshal
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from .types import Type
+from ..model.types import Type
 
 # The name of a generated function.
 Code = str

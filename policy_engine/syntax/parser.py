@@ -7,8 +7,8 @@ from typing import Any
 from lark import Lark, Token, UnexpectedInput, UnexpectedToken
 from lark.lark import PostLex
 
-from ..runtime.diagnostics import PolicyError, suggest
-from ..runtime.resources import GRAMMAR
+from ..model.diagnostics import PolicyError, suggest
+from ..system.installation import GRAMMAR
 from . import tree
 from .builder import Builder
 from .source import Fragment, Source, Span

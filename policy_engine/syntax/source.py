@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from ..runtime.diagnostics import Diagnostic, PolicyError
+from ..model.diagnostics import Diagnostic, PolicyError
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from ..runtime.diagnostics import Diagnostic, PolicyError, suggest
+from ..model.diagnostics import Diagnostic, PolicyError, suggest
 from . import tree
 from .builder import check_language
 from .parser import parse, parse_expression

@@ -8,8 +8,8 @@ from cerberus import Validator
 from ruamel.yaml import YAML, MappingNode, ScalarNode, SequenceNode
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from ..runtime.diagnostics import PolicyError, suggest
-from ..runtime.resources import SCHEMAS
+from ..model.diagnostics import PolicyError, suggest
+from ..system.installation import SCHEMAS
 from .parser import MAX_DEPTH, too_deep
 from .source import Fragment, Source, Span
 

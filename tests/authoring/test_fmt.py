@@ -7,7 +7,7 @@ from test_yaml_form import TEXT, YAML
 
 from policy_engine import PolicyError
 from policy_engine.authoring.formatting import format_policy
-from policy_engine.compiler.sources import parse_source
+from policy_engine.compiler.sources.files import parse_source
 from policy_engine.syntax.comments import comments_of
 from policy_engine.syntax.source import Source
 

@@ -7,7 +7,7 @@ from reference.inputs import REGISTRY
 from support import REPOSITORY, run, write
 
 from policy_engine.authoring.lint.manual import entries
-from policy_engine.compiler.library import built_ins
+from policy_engine.compiler.checking.library import built_ins
 
 HEAD = 'artifact a: {n: int, x: float, s: str, o: int?, k: "p" | "q", b: bool} from file("a.json")\n'
 

@@ -10,11 +10,11 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["policy_engine"]):
+    import policy_engine.integrations.shell_writes
+    import policy_engine.readers.markdown_format
     from targets import LINE, TARGETS
 
     import policy_engine.compiler.pipeline
-    import policy_engine.integrations.shell_writes
-    import policy_engine.readers.markdown_format
     import policy_engine.syntax.yaml_form  # noqa: F401
 
 REPOSITORY = Path(__file__).parent.parent.parent

@@ -6,16 +6,16 @@ from contextlib import suppress
 
 from policy_engine import EvaluationError, PolicyError, loads
 from policy_engine.authoring.formatting import format_policy
-from policy_engine.compiler.sources import parse_source, source_of
-from policy_engine.integrations.hook_decisions import _tool_call
-from policy_engine.integrations.hook_events import HOSTS, read_event
+from policy_engine.compiler.sources.files import parse_source, source_of
+from policy_engine.integrations.hooks.decisions import _tool_call
+from policy_engine.integrations.hooks.events import HOSTS, read_event
 from policy_engine.ledger.entries import line_of, read_entries
 from policy_engine.ledger.envelopes import _encoded
 from policy_engine.ledger.reader import ledger_of
 from policy_engine.ledger.trust import Trust
+from policy_engine.project.files import FakeProject
+from policy_engine.project.paths import glob_matcher, normalise, normalise_glob
 from policy_engine.readers.files import parse
-from policy_engine.runtime.paths import glob_matcher, normalise, normalise_glob
-from policy_engine.runtime.project import FakeProject
 
 BODY = {"kind": "waiver", "time": "2026-01-01T00:00:00Z", "tree": "t", "previous": [], "code": "c", "reason": "r"}
 LINE = line_of(BODY | {"expires": "2027-01-01"}, None)

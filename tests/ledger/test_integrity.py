@@ -17,7 +17,7 @@ from policy_engine.ledger.keys import parse_private_key
 from policy_engine.ledger.reader import open_ledger
 from policy_engine.ledger.seals import open_seal
 from policy_engine.ledger.trust import read_trust
-from policy_engine.runtime.project import Project
+from policy_engine.project.files import Project
 
 
 @pytest.fixture

@@ -4,10 +4,11 @@ import sys
 
 import pytest
 
+from policy_engine.model.errors import Breakdown, EvaluationError, InputInvalid, InputMissing
+from policy_engine.model.sites import Site
+from policy_engine.project.documents import Place, find_places
+from policy_engine.project.files import FakeProject, Project
 from policy_engine.readers.files import file, files, parse
-from policy_engine.runtime.errors import Breakdown, EvaluationError, InputInvalid, InputMissing
-from policy_engine.runtime.places import Place, Site, find_places
-from policy_engine.runtime.project import FakeProject, Project
 
 SAMPLES = {
     "json": ('{\n\t"a": "é"\n}\n', {"a": "é"}),

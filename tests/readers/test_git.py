@@ -6,10 +6,10 @@ import time
 import pytest
 from gitproject import AUTHOR, GitProject, isolate_git
 
+from policy_engine.model.errors import EvaluationError, InputMissing
+from policy_engine.project.files import FakeProject, Project
 from policy_engine.readers.git import read_git, work_tree_id
-from policy_engine.runtime.errors import EvaluationError, InputMissing
-from policy_engine.runtime.project import FakeProject, Project
-from policy_engine.runtime.resources import LEDGER
+from policy_engine.system.installation import LEDGER
 
 FILES = {"a.txt": "one\ntwo\n", "src/b.py": "b = 1\n", "docs/c.md": "c\n", ".gitignore": "*.log\n"}
 

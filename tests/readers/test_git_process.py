@@ -1,9 +1,9 @@
 import pytest
 from gitproject import GitProject, isolate_git
 
-from policy_engine.readers.git_process import read_at_revision
-from policy_engine.runtime.errors import Breakdown, EvaluationError, InputMissing
-from policy_engine.runtime.project import FakeProject, Project
+from policy_engine.git.revisions import read_at_revision
+from policy_engine.model.errors import Breakdown, EvaluationError, InputMissing
+from policy_engine.project.files import FakeProject, Project
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from policy_engine.readers.json_format import parse_json, parse_json_lines
-from policy_engine.runtime.errors import Breakdown, EvaluationError, InputInvalid
-from policy_engine.runtime.limits import NESTING
+from policy_engine.formats.json.parsing import parse_json, parse_json_lines
+from policy_engine.model.errors import Breakdown, EvaluationError, InputInvalid
+from policy_engine.model.limits import NESTING
 
 TEXTS = st.text('ab:,"\\[] \né😀', max_size=5) | st.text('{}"\\u', max_size=3)
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False)

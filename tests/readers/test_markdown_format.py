@@ -1,7 +1,7 @@
 import pytest
 
-from policy_engine.readers.markdown_format import parse_markdown
-from policy_engine.runtime.errors import EvaluationError, InputInvalid
+from policy_engine.formats.markdown import parse_markdown
+from policy_engine.model.errors import EvaluationError, InputInvalid
 
 DOCUMENT = """\
 ---

@@ -6,11 +6,12 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from policy_engine.readers.sqlite import sqlite, stored_table, table_names
-from policy_engine.readers.sqlite_snapshot import open_database
-from policy_engine.runtime.errors import EvaluationError, InputInvalid, InputMissing
-from policy_engine.runtime.places import Place, Site, find_places
-from policy_engine.runtime.project import FakeProject, Project
+from policy_engine.model.errors import EvaluationError, InputInvalid, InputMissing
+from policy_engine.model.sites import Site
+from policy_engine.project.documents import Place, find_places
+from policy_engine.project.files import FakeProject, Project
+from policy_engine.readers.sqlite.snapshot import open_database
+from policy_engine.readers.sqlite.tables import sqlite, stored_table, table_names
 
 TASKS = "CREATE TABLE tasks (id); INSERT INTO tasks VALUES (1);"
 WAL = "PRAGMA journal_mode = WAL;"

@@ -1,7 +1,7 @@
 import pytest
 
-from policy_engine.readers.toml_format import parse_toml
-from policy_engine.runtime.errors import Breakdown, EvaluationError, InputInvalid
+from policy_engine.formats.toml.parsing import parse_toml
+from policy_engine.model.errors import Breakdown, EvaluationError, InputInvalid
 
 DOCUMENT = '''\
 note = """

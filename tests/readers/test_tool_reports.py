@@ -5,11 +5,11 @@ import json
 import pytest
 from support import REPOSITORY, findings, judge, run, write
 
-from policy_engine.readers.coverage import coverage
-from policy_engine.readers.junit import junit
-from policy_engine.readers.sarif import sarif
-from policy_engine.runtime.errors import Breakdown, EvaluationError, InputInvalid
-from policy_engine.runtime.project import FakeProject, Project
+from policy_engine.model.errors import Breakdown, EvaluationError, InputInvalid
+from policy_engine.project.files import FakeProject, Project
+from policy_engine.readers.reports.coverage import coverage
+from policy_engine.readers.reports.junit import junit
+from policy_engine.readers.reports.sarif import sarif
 
 REAL = {path.name: path.read_text() for path in (REPOSITORY / "fixtures/tool-reports").iterdir()}
 READERS = {"pytest.xml": junit, "node.xml": junit, "ruff.sarif": sarif, "coverage-py.xml": coverage}

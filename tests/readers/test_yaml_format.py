@@ -1,7 +1,7 @@
 import pytest
 
-from policy_engine.readers.yaml_format import parse_yaml
-from policy_engine.runtime.errors import Breakdown, EvaluationError, InputInvalid
+from policy_engine.formats.yaml import parse_yaml
+from policy_engine.model.errors import Breakdown, EvaluationError, InputInvalid
 
 
 @pytest.mark.parametrize(

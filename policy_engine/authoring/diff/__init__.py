@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ...compiler.names import Entity
+from ...compiler.checking.names import Entity
 from ...compiler.pipeline import Analysis
 from .changes import EFFECTS, REVIEW, STRICTER, UNCHANGED, WEAKER, Change, change
 from .declarations import Comparison

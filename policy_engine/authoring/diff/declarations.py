@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from itertools import product
 
-from ...compiler.names import Entity
+from ...compiler.checking.names import Entity
 from ...compiler.pipeline import Analysis
 from ...compiler.terms import Assert, Bind, Branch, Each, Step, Term
-from ...runtime.grades import GRADES, PROVISIONAL
+from ...model.grades import GRADES, PROVISIONAL
 from ...runtime.plan import Link
 from ...syntax import tree
+from ..logic.implication import implies
 from ..substance import binding_of, names_in, signature, substantial_reach
 from .changes import REVIEW, STRICTER, WEAKER, Change, change, unproven
-from .conditions import implies
 from .statements import HIDES_FAILURE, Statements
 
 _MEMBERS = ("rule", "lineage", "gate")

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from ...runtime.grades import FAILED, RANKS
+from ...model.grades import FAILED, RANKS
 from ...syntax import tree
+from ..logic.implication import implies, is_tighter_bound, narrows, only_adds_at_the_end
 from ..substance import signature
 from .changes import REVIEW, STRICTER, WEAKER, Change, change, unproven
-from .conditions import implies, is_tighter_bound, narrows, only_adds_at_the_end
 
 HIDES_FAILURE = "which could stop the evaluation on attested evidence before it finds a failure"
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from ...compiler.pipeline import analyse_file
-from ...compiler.sources import Sources
-from ...runtime.diagnostics import Diagnostic, PolicyError
+from ...compiler.sources.files import Sources
+from ...model.diagnostics import Diagnostic, PolicyError
 from ..entries import entry_of
 from .conditions import check_conditions
 from .evidence import check_evidence

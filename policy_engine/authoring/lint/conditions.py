@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...runtime.diagnostics import Diagnostic
+from ...model.diagnostics import Diagnostic
 from ...syntax import tree
 from ..substance import conditions_of, is_advice, names_in, substantial_children
 from .logic import Claim, can_hold

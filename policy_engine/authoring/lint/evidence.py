@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from ...compiler.names import Entity
-from ...runtime.diagnostics import Diagnostic
-from ...runtime.types import Type
+from ...compiler.checking.names import Entity
+from ...model.diagnostics import Diagnostic
+from ...model.types import Type
 from ...syntax import tree
 from ..substance import is_advice, substantial_nodes
 from .subject import Subject, warning

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from ...runtime.resources import LINT_MANUAL
+from ...system.installation import LINT_MANUAL
 
 
 @cache

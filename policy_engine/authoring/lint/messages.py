@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ...runtime.diagnostics import Diagnostic
+from ...model.diagnostics import Diagnostic
 from ...syntax import tree
 from ...syntax.comments import is_yaml
 from .subject import Subject, warning

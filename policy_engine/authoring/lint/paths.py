@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from ...runtime.diagnostics import Diagnostic
-from ...runtime.errors import EvaluationError
-from ...runtime.paths import glob_matcher
+from ...model.diagnostics import Diagnostic
+from ...model.errors import EvaluationError
+from ...project.paths import glob_matcher
 from ...syntax import tree
 from ..substance import dotted_name
 from .subject import Subject, warning

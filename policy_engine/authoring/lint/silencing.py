@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ...runtime.diagnostics import Diagnostic, suggest
+from ...model.diagnostics import Diagnostic, suggest
 from ...syntax import tree
 from ...syntax.comments import Comment, comments_of, is_yaml
 from .manual import entries

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from ...compiler.names import Entity
+from ...compiler.checking.names import Entity
+from ...compiler.checking.scope import Scope
 from ...compiler.pipeline import analyse_file
-from ...compiler.scope import Scope
-from ...compiler.sources import Sources
+from ...compiler.sources.files import Sources
 from ...compiler.terms import Term
-from ...runtime.diagnostics import Diagnostic
-from ...runtime.resources import PACK
+from ...model.diagnostics import Diagnostic
 from ...syntax import tree
+from ...system.installation import PACK
 from ..substance import dotted_name, substantial_nodes
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ...compiler.names import Entity
-from ...compiler.optimiser import unindexed_joins
-from ...runtime.diagnostics import Diagnostic
+from ...compiler.checking.names import Entity
+from ...compiler.codegen.optimiser import unindexed_joins
+from ...model.diagnostics import Diagnostic
 from ...syntax import tree
 from ..substance import signature
 from .subject import Subject, warning

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from ...compiler.names import Entity
+from ...compiler.checking.names import Entity
 from ...syntax import tree
 from ..substance import conditions_of, substantial_nodes
 from .logic import COMPARATORS

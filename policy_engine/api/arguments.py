@@ -1,0 +1,102 @@
+"""Checks what a caller gives to a policy. A mistake here is the caller's, so it raises."""
+
+import os
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from ..model.diagnostics import suggest, wrong_call
+from ..model.errors import EvaluationError
+from ..model.grades import GRADES
+from ..project.files import Project
+from ..runtime.evaluation.given import find_param, find_value, param_value, time_value
+from ..runtime.evaluation.inputs import Deferred
+from ..runtime.evaluation.state import Request
+from ..runtime.plan import InputPlan, MemberPlan, Plan
+from ..system.reading import read_regular_file
+
+
+def choose_gate(plan: Plan, name: str | None) -> MemberPlan:
+    if name is None and len(plan.gates) == 1:
+        name = plan.gates[0]
+    member = plan.members.get(name or "")
+    if member is not None and member.kind == "gate":
+        return member
+    gates = [*plan.gates, *(each.name for each in plan.members.values() if each.kind == "gate")]
+    if not gates:
+        raise wrong_call("unknown-gate", "the policy has no gate", "add one: `gate NAME { RULE }`")
+    if name is None:
+        raise wrong_call(
+            "unknown-gate",
+            "say which gate to check",
+            "the gates are " + ", ".join(f"`{each}`" for each in plan.gates or gates),
+        )
+    raise wrong_call("unknown-gate", f"there is no gate `{name}`", suggest(name, gates, "gates"))
+
+
+def describe_gates(plan: Plan) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": gate.name,
+            "title": gate.title,
+            "accepts": GRADES[gate.accepts].value,
+            "params": [_described(plan, name) for name in gate.params],
+        }
+        for gate in map(plan.members.__getitem__, plan.gates)
+    ]
+
+
+def _described(plan: Plan, name: str) -> dict[str, Any]:
+    param = find_param(plan, name)
+    return {"name": name, "type": str(param.type), "required": param.default is None}
+
+
+def require_machine(plan: Plan, name: str) -> None:
+    if name not in plan.machines:
+        raise wrong_call("unknown-machine", f"there is no machine `{name}`", suggest(name, plan.machines, "machines"))
+    for datum in (datum for datum, code in plan.machines[name].start if code is None):
+        raise wrong_call("usage", f"`{name}` can only be embedded, since its datum `{datum}` has no first value")
+
+
+def make_request(
+    plan: Plan,
+    needed_params: Collection[str],
+    root: str | os.PathLike[str],
+    params: Mapping[str, Any],
+    inputs: Mapping[str, Any],
+    attested: Collection[str],
+    now: datetime | str | None,
+) -> Request:
+    if not os.path.isdir(root):
+        raise wrong_call("usage", f"the project root `{os.fspath(root)}` is not a directory")
+    if attested and isinstance(attested, str | Mapping):
+        raise wrong_call("usage", "`attested` takes a list of names", 'write `attested=["NAME"]`')
+    attested = frozenset(attested or ())
+    for name in attested:
+        find_value(plan, name, InputPlan, "input")
+    values = {}
+    for name, value in inputs.items():
+        find_value(plan, name, InputPlan, "input")
+        values[name] = _from_file(name, value) if hasattr(value, "__fspath__") else value
+    given = {name: param_value(plan, name, value) for name, value in params.items()} if params else {}
+    for name in needed_params:
+        if name not in given and find_param(plan, name).default is None:
+            raise wrong_call("missing-param", f"the param `{name}` is needed", f"give it: `--param {name}=VALUE`")
+    return Request(Project(root, plan.commit), given, values, attested, None if now is None else time_value(now))
+
+
+def _from_file(name: str, path: os.PathLike[str]) -> Deferred:
+    """The caller chose this file, so it may lie outside the root, and its absence is the caller's mistake."""
+    try:
+        return Deferred(partial(_parse, os.fspath(path), read_regular_file(os.fspath(path), os.fspath(path))))
+    except EvaluationError as error:
+        raise wrong_call("usage", f"the input `{name}`: {error}") from None
+
+
+def _parse(path: str, content: bytes, project: Project) -> Any:
+    from ..readers.files import parse
+
+    inside = os.path.join(project.root, "")
+    real = os.path.realpath(path)
+    return parse(project, real.removeprefix(inside).replace(os.sep, "/") if real.startswith(inside) else path, content)

@@ -1,0 +1,281 @@
+"""Stepping a machine from a harness."""
+
+import copy
+import os
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..model.diagnostics import wrong_call
+from ..model.json_schema import json_schema
+from ..model.types import ANY, INT, STR, Field, Type, list_of
+from ..model.validation import mismatches
+from ..model.values import plain
+from ..runtime.evaluation.notes import Notebook, notes_of
+from ..runtime.evaluation.state import Evaluation
+from ..runtime.grading.summary import evaluate
+from ..runtime.grading.verdict import Verdict
+from ..runtime.machines import stepping
+from ..runtime.machines.replay import STEP, follow
+from ..runtime.machines.stepping import Frame, Position
+from ..runtime.plan import Code, ExitPlan, MachinePlan
+
+if TYPE_CHECKING:
+    from .policy import Policy
+
+RUN_FORMAT = 1
+_STORED_RUN = Type(
+    "record",
+    fields=(
+        Field("format", INT),
+        Field("machine", STR),
+        Field("state", STR),
+        Field("data", list_of(ANY)),
+        Field("steps", list_of(STEP)),
+    ),
+)
+
+
+class StepRefused(Exception):
+    """A step was not taken. `verdict` is that of the exit's gate, if the gate is what refused it."""
+
+    def __init__(self, code: str, message: str, verdict: Verdict | None = None) -> None:
+        super().__init__(code, message, verdict)
+        self.code = code
+        self.message = message
+        self.verdict = verdict
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Exit(NamedTuple):
+    """A way out of a state. `schema` is the JSON Schema of its payload."""
+
+    name: str
+    schema: dict[str, Any]
+    role: str | None
+    gate: str | None
+
+
+class Setting(NamedTuple):
+    """The world in which a machine's guards and gates are judged, as `Policy.check` takes it."""
+
+    root: str | os.PathLike[str]
+    params: Mapping[str, Any]
+    inputs: Mapping[str, Any]
+    attested: Collection[str]
+    now: datetime | str | None
+
+
+class Machine:
+    """A policy's machine in one project. `Policy.machine` makes one."""
+
+    def __init__(self, policy: "Policy", name: str, setting: Setting) -> None:
+        self._policy = policy
+        self._name = name
+        self._setting = setting
+        self._evaluation(setting)
+
+    def start(self) -> "Run":
+        """Give a new run. Raises StepRefused if its first data cannot be computed."""
+        try:
+            return Run(self, stepping.start(self._evaluation(self._setting), self._plan), None)
+        except Exception as error:
+            raise _refused(error, self._plan) from None
+
+    def restore(self, stored: Mapping[str, Any]) -> "Run":
+        """Give back the run that `Run.to_dict` gave. Raises PolicyError if it is not a run of this machine."""
+        if isinstance(stored, Mapping) and stored.get("format") != RUN_FORMAT:
+            raise wrong_call(
+                "bad-run", f"unknown run format `{stored.get('format')}`", f"this release reads {RUN_FORMAT}"
+            )
+        stored = dict(stored) if isinstance(stored, Mapping) else stored
+        _require_stored(_STORED_RUN, stored, "run")
+        stored = plain(stored)
+        if stored["machine"] != self._name:
+            raise wrong_call("bad-run", f"this is a run of `{stored['machine']}`, not of `{self._name}`")
+        position = Position(self._frames(self._plan, stored["state"].split("."), stored["data"]))
+        reached = stored["steps"][-1].get("to") if stored["steps"] else self._first_state(self._plan)
+        if reached != position.state:
+            raise wrong_call("bad-run", f"the run stands in `{position.state}`, but its steps lead to `{reached}`")
+        return Run(self, position, _history_of(stored["steps"]))
+
+    def _replayed(self, steps: list[Any]) -> "Run":
+        """Give the run that recorded steps lead to, or raise StepRefused at the first illegal one."""
+        plan, evaluation = self._plan, self._evaluation(self._setting)
+        try:
+            position = follow(evaluation, Notebook(), plan.origin, plan.name, steps, lambda _: False, lambda: None)
+        except Exception as error:
+            raise _refused(error, plan) from None
+        return Run(self, position, _history_of(steps))
+
+    @property
+    def _plan(self) -> MachinePlan:
+        return self._policy._plan.machines[self._name]
+
+    def _evaluation(self, setting: Setting) -> Evaluation:
+        return self._policy._evaluation(self._plan.params, *setting)
+
+    def _first_state(self, machine: MachinePlan) -> str:
+        embeds = machine.states[machine.initial].embeds
+        return (
+            f"{machine.initial}.{self._first_state(self._policy._plan.machines[embeds[0]])}"
+            if embeds
+            else machine.initial
+        )
+
+    def _frames(self, machine: MachinePlan, states: list[str], data: list[Any]) -> tuple[Frame, ...]:
+        state = machine.states.get(states[0])
+        is_end = machine is self._plan and states[0] in machine.finals
+        embeds = state.embeds if state else None
+        if (state is None and not is_end) or len(states) != len(data) or (embeds is None) != (len(states) == 1):
+            raise wrong_call("bad-run", f"`{machine.name}` cannot stand in `{'.'.join(states)}`")
+        _require_stored(machine.data, data[0], "data")
+        inner = self._frames(self._policy._plan.machines[embeds[0]], states[1:], data[1:]) if embeds else ()
+        return (Frame(machine, states[0], data[0]), *inner)
+
+
+class Run:
+    """An immutable value: `step` gives a new run, and everything it tells is a copy."""
+
+    __slots__ = ("_history", "_machine", "_position")
+
+    def __init__(self, machine: Machine, position: Position, history: list[Any] | None) -> None:
+        self._machine = machine
+        self._position = position
+        self._history = history  # [earlier history, step], so that a step does not copy all before it
+
+    @property
+    def state(self) -> str:
+        """Inside an embedded machine, `outer.inner`."""
+        return self._position.state
+
+    @property
+    def outcome(self) -> str | None:
+        """`success` or `failure` once the run has ended."""
+        return self._position.outcome
+
+    @property
+    def data(self) -> dict[str, Any]:
+        data: dict[str, Any] = plain(self._position.frames[0].data)
+        return data
+
+    @property
+    def prompt(self) -> str | None:
+        state = self._position.plan
+        return self._compute(state.prompt, self._position.frames[-1]) if state and state.prompt else None
+
+    @property
+    def meta(self) -> dict[str, Any]:
+        """The state's metadata, over that of the states that embed it."""
+        states = ((frame.machine.states.get(frame.state), frame) for frame in self._position.frames)
+        return {
+            key: value for state, frame in states if state for key, value in self._compute(state.meta, frame).items()
+        }
+
+    @property
+    def exits(self) -> tuple[Exit, ...]:
+        exits = self._position.plan.exits.values() if self._position.plan else ()
+        return tuple(
+            Exit(each.name, json_schema(each.payload), each.role, each.gate[0] if each.gate else None) for each in exits
+        )
+
+    @property
+    def steps(self) -> list[dict[str, Any]]:
+        """The steps so far, as `replay` reads them."""
+        steps, history = [], self._history
+        while history is not None:
+            history, step = history
+            steps.append(plain(step))
+        return steps[::-1]
+
+    def step(
+        self,
+        exit: str,
+        payload: Mapping[str, Any] | None = None,
+        actor: str = "agent",
+        *,
+        inputs: Mapping[str, Any] | None = None,
+        attested: Collection[str] | None = None,
+        now: datetime | str | None = None,
+    ) -> "Run":
+        """Take an exit, or raise StepRefused. The keywords replace the machine's own for this step."""
+        if not isinstance(exit, str) or not isinstance(actor, str):
+            raise StepRefused("bad-step", "`exit` and `actor` must be text")
+        machine = self._machine
+        changes: dict[str, Any] = {"inputs": inputs, "attested": attested, "now": now}
+        evaluation = machine._evaluation(
+            machine._setting._replace(**{k: v for k, v in changes.items() if v is not None})
+        )
+        gates: dict[str, str] = {}
+        try:
+            own = copy.deepcopy(dict(payload) if isinstance(payload, Mapping) else {} if payload is None else payload)
+            position = stepping.advance(
+                evaluation, self._position, exit, own, actor, partial(_judge, evaluation, gates)
+            )
+            step = plain({"exit": exit, "payload": own, "actor": actor, "to": position.state, "gates": gates})
+        except Exception as error:
+            raise _refused(error, machine._plan) from None
+        return Run(machine, position, [self._history, step])
+
+    def to_dict(self) -> dict[str, Any]:
+        """The run as JSON can hold it, for `Machine.restore`."""
+        data = [plain(frame.data) for frame in self._position.frames]
+        return {
+            "format": RUN_FORMAT,
+            "machine": self._machine._name,
+            "state": self.state,
+            "data": data,
+            "steps": self.steps,
+        }
+
+    def _compute(self, code: Code, frame: Frame) -> Any:
+        evaluation = self._machine._evaluation(self._machine._setting)
+        try:
+            return plain(evaluation.code[code](evaluation, frame.data))
+        except Exception as error:
+            raise _refused(error, frame.machine) from None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Run) and self.to_dict() == other.to_dict()
+
+    def __hash__(self) -> int:
+        return hash((self._machine._name, self.state))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._machine.restore, (self.to_dict(),)
+
+    def __repr__(self) -> str:
+        return f"<Run of {self._machine._name} in {self.state}>"
+
+
+def _history_of(steps: list[Any]) -> list[Any] | None:
+    history = None
+    for step in steps:
+        history = [history, step]
+    return history
+
+
+def _judge(evaluation: Evaluation, gates: dict[str, str], exit: ExitPlan) -> None:
+    label, gate = exit.gate or ("", "")
+    verdict = evaluate(evaluation, gate)
+    if not verdict.open:
+        causes = [finding.message for finding in verdict.findings if finding.grade != "warn"]
+        first_causes = "; ".join(list(dict.fromkeys(causes))[:3])
+        message = f"`{exit.name}` needs the gate `{label}`, which is {verdict.grade}: {first_causes}"
+        raise StepRefused("gate-closed", message, verdict)
+    gates[label] = verdict.grade.value
+
+
+def _refused(error: Exception, machine: MachinePlan) -> StepRefused:
+    if isinstance(error, StepRefused):
+        return error
+    notes = notes_of(error, machine.origin)
+    return StepRefused(notes[0].code, "; ".join(note.message for note in notes))
+
+
+def _require_stored(type: Type, value: Any, name: str) -> None:
+    for mismatch in mismatches(type, value):
+        raise wrong_call("bad-run", f"this is not a stored run of the machine: {mismatch.message(name)}")

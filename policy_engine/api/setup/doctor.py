@@ -1,0 +1,147 @@
+"""What in a project's set-up is missing or unsafe."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from ...compiler.cache import is_cache_inside
+from ...git.command import Git
+from ...git.repository import find_repository
+from ...git.revisions import read_at_revision
+from ...ledger.keys import KEY_VARIABLE
+from ...ledger.reader import open_ledger
+from ...ledger.trust import TRUST, read_trust
+from ...model.diagnostics import PolicyError
+from ...model.errors import EvaluationError, InputMissing
+from ...project.files import Project
+from ...readers.git import is_ignored
+from ...runtime.evaluation.notes import attempt
+from ...system.installation import LEDGER
+from ...system.user import cache_folder
+from ..discovery import load_for, policy_of
+from . import starter
+from .hook_settings import SETTINGS, events_without_hook
+
+_INIT = "Run `policy-engine init`."
+_MOST_KEY_BYTES = 4096
+
+
+class Advice(NamedTuple):
+    """`error`: something is broken or unsafe. `warning`: something is missing."""
+
+    code: str
+    severity: str
+    message: str
+    fix: str | None = None
+
+
+def examine(root: str) -> list[Advice]:
+    project = Project(root)
+    try:
+        find_repository(project.root)
+    except EvaluationError as error:
+        return [Advice("repository", "error", str(error), "Run `git init`, and make a commit.")]
+    probes = {"policy": _policy, "trust": _trust, "ledger": _ledger, "keys": _keys, "agents": _agents, "hooks": _hooks}
+    return [advice for code, probe in probes.items() for advice in _tried(code, probe, project)]
+
+
+def _tried(code: str, probe: Callable[[Project], Iterator[Advice]], project: Project) -> Iterator[Advice]:
+    try:
+        yield from probe(project)
+    except (PolicyError, EvaluationError) as error:
+        first = error.diagnostics[0] if isinstance(error, PolicyError) else error
+        place = "".join(f"{part}:" for part in (first.file, first.line) if part is not None)
+        message, fix = (str(first), None) if isinstance(first, EvaluationError) else (first.message, first.help)
+        yield Advice(code, "error", f"{place} {message}".lstrip(), fix)
+
+
+def _policy(project: Project) -> Iterator[Advice]:
+    policy = load_for(project.root)
+    path, git = os.path.relpath(policy_of(project.root), project.root), Git(project.root)
+    if is_cache_inside(project.root):
+        yield Advice(
+            "cache", "warning", f"{cache_folder()} is in the project, so it is not used", "Set XDG_CACHE_HOME."
+        )
+    for hidden in (each for each in (path, TRUST, LEDGER) if is_ignored(project, each)):
+        yield Advice("ignored", "error", f"git ignores {hidden}, so CI never sees it", "Mend .gitignore.")
+    values = policy._evaluation((), project.root)
+    if attempt(lambda: values["change.checks"]) == {}:
+        message = "the policy names no check, so the agent chooses what its work must pass"
+        yield Advice("no-checks", "warning", message, f"Fill in `checks` in {path}.")
+    if not isinstance(base := attempt(lambda: values["base"]), str):
+        return
+    if git.commit_id(base) is None:
+        yield Advice(
+            "base", "error", f"the base `{base}` does not name a commit", "Make or fetch it, or correct `base`."
+        )
+        return
+    if git.text("branch", "--show-current") == base:
+        message = f"the work is on `{base}` itself, so whatever is committed leaves the diff"
+        yield Advice("on-base", "warning", message, "Work on a branch.")
+    for file in (each for each in (path, TRUST) if project.kind(each) != "missing"):
+        if _lines(attempt(partial(read_at_revision, project, file, base))) != _lines(project.read(file)):
+            message = f"{file} is not in `{base}` as it is here, so a merge needs an approval"
+            yield Advice("not-in-base", "warning", message, f"Bring it into `{base}`.")
+
+
+def _lines(content: bytes | None) -> list[bytes] | None:
+    return None if content is None else content.splitlines()
+
+
+def _trust(project: Project) -> Iterator[Advice]:
+    trust = read_trust(project)
+    keygen = "Run `policy-engine keygen NAME --role human --out FILE`."
+    approvers = [signer for signer in trust.signers if trust.roles_for(signer.key, "approval")]
+    if not trust.signers:
+        yield Advice("no-signer", "warning", "nobody is trusted, so no record is more than somebody's word", keygen)
+    elif not approvers:
+        yield Advice("no-approver", "warning", "no signer may approve, so approvals are somebody's word", keygen)
+    for signer in (each for each in approvers if not each.emails):
+        message = f"`{signer.name}` has no `emails`, so only their git settings tell whether they wrote a change"
+        yield Advice("no-emails", "warning", message, f"Add them in {TRUST}.")
+
+
+def _ledger(project: Project) -> Iterator[Advice]:
+    if not Git(project.root).text("check-attr", "merge", "--", LEDGER).endswith(": union"):
+        yield Advice("no-union-merge", "warning", "two branches' ledgers would conflict in a merge", _INIT)
+    try:
+        read_trust(project)
+    except EvaluationError:
+        return
+    open_ledger(project)
+
+
+def _keys(project: Project) -> Iterator[Advice]:
+    if os.environ.get(KEY_VARIABLE, "").strip() and not os.environ.get("CI"):
+        message = f"${KEY_VARIABLE} is set, so an agent that is started from here can sign"
+        yield Advice("key-in-environment", "error", message, "Unset it, and sign with `--key FILE`.")
+    git = Git(project.root)
+    tracked_or_new = git.text("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    ignored = git.text("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    for path in filter(None, f"{tracked_or_new}\0{ignored}".split("\0")):
+        with suppress(EvaluationError, OSError):
+            is_small = project.kind(path) == "file" and project.size(path) <= _MOST_KEY_BYTES
+            if is_small and project.read(path).lstrip().startswith(b"-----BEGIN OPENSSH PRIVATE KEY-----"):
+                message = f"{path} is a private key, and one that an agent can read attests nothing"
+                yield Advice("key-in-project", "error", message, f"Move it away, and replace it in {TRUST}.")
+
+
+def _agents(project: Project) -> Iterator[Advice]:
+    with suppress(InputMissing):
+        if starter.BEGIN in project.read(starter.AGENTS):
+            return
+    yield Advice("no-instructions", "warning", f"{starter.AGENTS} does not tell agents about the policy", _INIT)
+
+
+def _hooks(project: Project) -> Iterator[Advice]:
+    for host, path in SETTINGS.items():
+        if project.kind(os.path.dirname(path)) == "missing":
+            continue
+        if lacking := events_without_hook(host, project.read(path) if project.kind(path) != "missing" else b""):
+            message = f"{path} has no hook for {' or '.join(lacking)}"
+            yield Advice("no-hook", "warning", message, f"Run `policy-engine init --hooks {host}`.")
+        elif shutil.which("policy-engine") is None:
+            yield Advice("not-on-path", "error", f"{path} calls `policy-engine`, which is not on the PATH")

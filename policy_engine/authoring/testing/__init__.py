@@ -1,0 +1,1 @@
+"""Runs a policy's tests, and measures how much they would catch."""

@@ -1,0 +1,129 @@
+"""Runs a policy's `test` blocks. They never touch the disk or the clock."""
+
+from typing import Any, NamedTuple
+
+from ...model.diagnostics import PolicyError
+from ...model.sites import as_read
+from ...model.types import ANY
+from ...model.values import brief, identity, plain
+from ...project.files import FakeProject
+from ...runtime.evaluation.given import param_value, time_value
+from ...runtime.evaluation.lazy import LazyEvaluation
+from ...runtime.evaluation.notes import explain
+from ...runtime.evaluation.state import Evaluation, Request
+from ...runtime.grading.summary import evaluate
+from ...runtime.grading.verdict import Finding, Verdict
+from ...runtime.plan import ExpectationPlan, ParamPlan, Plan, TestPlan
+
+
+class Miss(NamedTuple):
+    """An expectation that was not met."""
+
+    line: int
+    message: str
+    findings: tuple[Finding, ...] = ()
+
+
+class TestResult(NamedTuple):
+    title: str
+    file: str
+    line: int
+    misses: tuple[Miss, ...]
+    judged: frozenset[str]  # the rules and gates that it had graded
+
+
+def run_tests(plan: Plan) -> list[TestResult]:
+    code = plan.link()
+    return [run_test(plan, code, test) for test in plan.tests]
+
+
+def run_test(plan: Plan, code: dict[str, Any], test: TestPlan) -> TestResult:
+    run = _Run(plan, code, test)
+    return TestResult(test.title, test.origin.file, test.origin.line, run.misses(), run.judged())
+
+
+class _Run:
+    def __init__(self, plan: Plan, code: dict[str, Any], test: TestPlan) -> None:
+        self._plan = plan
+        self._code = code
+        self._test = test
+        self._files: dict[str, str] = {}
+        self._given: dict[str, Any] = {}
+        self._verdicts: dict[str, Verdict] = {}
+
+    def misses(self) -> tuple[Miss, ...]:
+        try:
+            self._set_up()
+            return tuple(filter(None, map(self._miss, self._test.expectations)))
+        except PolicyError as error:
+            return (Miss(self._test.origin.line, error.diagnostics[0].message),)
+        except Exception as error:
+            return (Miss(self._test.origin.line, f"the test cannot be computed: {explain(error)}"),)
+
+    def judged(self) -> frozenset[str]:
+        return frozenset(self._verdicts).union(rule.name for each in self._verdicts.values() for rule in each.rules)
+
+    def _set_up(self) -> None:
+        """Files come first, then the rest in order. Each value may use what was given before it."""
+        for file in self._test.files:
+            self._files[file.name] = self._compute(file.value)
+        for given in self._test.givens:
+            value = as_read(self._compute(given.value))
+            if given.name == "now":
+                value = time_value(value)
+            elif isinstance(self._plan.values[given.name], ParamPlan):
+                value = param_value(self._plan, given.name, value)
+            self._given[given.name] = value
+
+    def _compute(self, code: str) -> Any:
+        return self._code[code](self._evaluation())
+
+    def _evaluation(self) -> Evaluation:
+        attested = [given.name for given in self._test.givens if given.attested]
+        request = Request(
+            FakeProject(self._files), self._given, self._given, attested, self._given.get("now"), is_test=True
+        )
+        return LazyEvaluation(self._plan, self._code, request)
+
+    def _verdict(self, name: str) -> Verdict:
+        if name not in self._verdicts:
+            self._verdicts[name] = evaluate(self._evaluation(), name)
+        return self._verdicts[name]
+
+    def _miss(self, expected: ExpectationPlan) -> Miss | None:
+        name, line = expected.name, expected.origin.line
+        if expected.miss is not None:
+            reason = self._compute(expected.miss)
+            return None if reason is None else Miss(line, reason)
+        verdict = self._verdict(name)
+        if expected.report is not None:
+            wanted, found = plain(self._compute(expected.report.value)), verdict.report[expected.report.name]
+            message = (
+                f"expected `{name}` to report `{expected.report.name}` as {brief(wanted)}, but it is {brief(found)}"
+            )
+            return None if identity(wanted, ANY) == identity(found, ANY) else Miss(line, message, verdict.findings)
+        grade = "skipped" if self._is_skipped(expected) else verdict.grade.value
+        findings = () if grade == "skipped" else verdict.findings
+        if expected.grade == "clean" and grade == "verified":
+            return Miss(line, f"expected `{name}` to be clean, but it has warnings", findings) if findings else None
+        if expected.grade in ("open", "closed") and grade != "skipped":
+            grade = "open" if verdict.open else "closed"
+        if grade != expected.grade:
+            return Miss(line, f"expected `{name}` to be {expected.grade}, but it is {grade}", findings)
+        if expected.code is not None and all(finding.code != expected.code for finding in findings):
+            return Miss(line, f"`{name}` is {grade}, but no finding has the code `{expected.code}`", findings)
+        return None
+
+    def _is_skipped(self, expected: ExpectationPlan) -> bool:
+        """Ask the gates that the test names or, if it names none, all that have this member.
+
+        So a test cannot pass on a rule that would never apply.
+        """
+        named = [each.name for each in self._test.expectations if each.name in expected.gates]
+        skips = (
+            all(rule.name != expected.name for rule in self._verdict(gate).rules) for gate in named or expected.gates
+        )
+        if expected.grade == "skipped":
+            return any(skips)
+        is_own_gate = expected.name in self._plan.gates
+        return bool(expected.gates) and not is_own_gate and all(skips)

@@ -1,0 +1,126 @@
+"""Compiled plans, kept in the user's cache folder so that a warm check imports no parser and no graph library.
+
+An entry is used only if every file of the policy still has the same bytes. Whatever else is wrong with the cache, the
+policy is compiled again. An entry holds its key and those bytes in full, since loading `hashlib` would take 3 ms.
+"""
+
+import os
+import pickle
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from ..project.registry import Registry
+from ..runtime.plan import Plan
+from ..system.installation import GRAMMAR, PACK, PACKAGE, SCHEMAS
+from ..system.reading import read_regular_file
+from ..system.user import cache_folder, others_can_write
+
+MOST_ENTRIES = 200
+_CHECKSUM_BYTES = 8
+_NO_PART_IN_A_PLAN = ("api", "authoring", "cli", "integrations", "reports")
+
+
+def is_cache_inside(root: str) -> bool:
+    """A project's files are the agent's to write, and a check leaves them as they are."""
+    return os.path.join(os.path.realpath(cache_folder()), "").startswith(os.path.join(os.path.realpath(root), ""))
+
+
+class CacheEntry:
+    """The place of one policy, as this engine compiles it for this Python."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._folder = cache_folder()
+
+    def read(self) -> Plan | None:
+        with suppress(Exception):
+            key = self._key()
+            content = read_regular_file(self._file(key), "the cache")
+            checksum, body = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+            if checksum != _checksum(body):
+                return None
+            own_key, files, plugins, stamp, pickled_plan = pickle.loads(body)
+            if own_key == key and all(_is_unchanged(*file) for file in files) and stamp == _plugin_stamp(plugins):
+                plan: Plan = pickle.loads(pickled_plan)
+                return plan
+        return None
+
+    def write(self, plan: Plan, files: list[tuple[str, str, bytes]], plugins: list[tuple[str, Registry]]) -> None:
+        import tempfile
+
+        with suppress(Exception):
+            names = [name for name, _ in plugins]
+            key = self._key()
+            body = pickle.dumps((key, list(dict.fromkeys(files)), names, _plugin_stamp(names), pickle.dumps(plan)))
+            _make_folder()
+            target = self._file(key)
+            with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as draft:
+                draft.write(_checksum(body) + body)
+            os.replace(draft.name, target)
+            for oldest in sorted(os.scandir(self._folder), key=lambda each: -each.stat().st_mtime)[MOST_ENTRIES:]:
+                os.unlink(oldest)
+
+    def _key(self) -> bytes:
+        place = "" if self._name.startswith(PACK) else os.path.abspath(self._name)
+        engine = [*_stamps(PACKAGE), *_stamps(os.path.dirname(GRAMMAR)), *_stamps(SCHEMAS)]
+        return ascii((self._name, place, sys.version, __file__, engine)).encode()
+
+    def _file(self, key: bytes) -> str:
+        return _private_file(_checksum(key).hex() + ".plan")
+
+
+def parser_table_file() -> str | None:
+    """Where Lark may keep its tables, which take a third of a second to build."""
+    with suppress(OSError):
+        _make_folder()
+        return _private_file("parser.tables")
+    return None
+
+
+def _make_folder() -> None:
+    if os.path.isabs(cache_folder()):
+        os.makedirs(cache_folder(), mode=0o700, exist_ok=True)
+
+
+def _private_file(name: str) -> str:
+    """An entry is code, so a folder that others can write to is not used."""
+    folder = cache_folder()
+    if others_can_write(folder) or not os.path.isabs(folder):
+        raise PermissionError(folder)
+    return os.path.join(folder, name)
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4) + zlib.adler32(content).to_bytes(4)
+
+
+def _stamps(folder: str) -> Iterator[tuple[str, int, int]]:
+    """The engine's own files, since a checkout changes without changing its version."""
+    for entry in sorted(os.scandir(folder), key=lambda each: each.name):
+        if entry.is_file():
+            yield entry.name, entry.stat().st_mtime_ns, entry.stat().st_size
+        elif not entry.name.startswith("_") and entry.name not in _NO_PART_IN_A_PLAN:
+            yield from _stamps(entry.path)
+
+
+def _is_unchanged(location: str, real: str, content: bytes) -> bool:
+    return os.path.realpath(location) == real and read_regular_file(real, real) == content
+
+
+def _plugin_stamp(plugins: list[str]) -> Any:
+    """What the plugins register, and which packages are installed. A policy that needs no plugin depends on neither."""
+    if not plugins:
+        return None
+    from pkgutil import resolve_name
+
+    registered = [
+        (each.signature, each.is_reader, each.takes_project, each.target.__module__, each.target.__qualname__)
+        for name in plugins
+        for each in resolve_name(name)
+    ]
+    folders = (folder for folder in sys.path if os.path.isdir(folder))
+    installed = (entry for folder in folders for entry in os.scandir(folder) if entry.name.endswith("-info"))
+    return registered, sorted((entry.name, entry.stat().st_mtime_ns) for entry in installed)

@@ -1,0 +1,1 @@
+"""Resolves names and checks types, and gives typed terms."""

@@ -1,0 +1,289 @@
+"""The typing of calls: to the policy's own functions, to the library, and to `grade`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from ....ledger.reader import read_ledger
+from ....ledger.records import RECORD_TYPES
+from ....model.diagnostics import PolicyError, suggest
+from ....model.errors import EvaluationError
+from ....model.grades import GRADES
+from ....model.times import to_duration, to_time
+from ....model.types import ANY, BROKEN, FLOAT, INT, STR, Field, Type, list_of, map_of, optional
+from ....project.paths import glob_matcher
+from ....runtime import functions
+from ....runtime.evaluation import inputs, operations
+from ....syntax import tree
+from ...terms import Local, Term, broken, call, constant, null, read, text, thunk
+from ..library import Callee
+from ..relations import contains, join
+from ..scope import Scope
+from .access import default_of, dotted, field_of
+from .conversions import coerce, comparable, report_optional, subject
+from .operators import check_key, check_ordered
+
+Check = Callable[[tree.Expression, Scope, Type | None], Term]
+Arguments = dict[str, tree.Expression]
+GRADE = Type("choice", choices=tuple(grade.value for grade in GRADES), closed=True)
+# These stop early, so their comprehension must not run ahead of them. Each is the Python built-in or as quick.
+_LAZY: dict[Any, Any] = {functions.any_holds: any, functions.all_hold: all, functions.first: functions.first}
+_KEYED = (functions.smallest, functions.largest, functions.in_order, functions.unique)
+# A literal for one of these parameters is tried at once, so that a bad one is a compile error.
+_TRIED: dict[tuple[Any, str], Callable[[str], object]] = {
+    (functions.matches, "pattern"): functions.compiled_pattern,
+    (functions.find_all, "pattern"): functions.compiled_pattern,
+    (functions.glob, "patterns"): glob_matcher,
+    (functions.time, "text"): to_time,
+    (functions.duration, "text"): to_duration,
+}
+_HABITS = {"startswith": "starts_with", "endswith": "ends_with", "strip": "trim", "length": "len", "size": "len"}
+
+
+def check_call(node: tree.Call, scope: Scope, check: Check) -> Term:
+    name = dotted(node.callee, scope)
+    entity = scope.module.find("value", name or "")
+    if entity is not None and entity.kind == "function":
+        scope.use(entity, node.callee.span)
+        if entity.type is None:
+            return broken()
+        given = _match(node, entity.parameters, scope, check)
+        if given is None:
+            return broken()
+        terms = [_argument(given, parameter, scope, check) for parameter in entity.parameters]
+        return Term("apply", entity.type, tuple(terms), entity.plan)
+    if name == "grade":
+        return _grade(node, scope)
+    callee = scope.workspace.library.find(name, scope) if name else None
+    if callee is None:
+        _check_for_errors(node, scope, check)
+        return _report_unknown(node, name, scope)
+    return _library_call(node, callee, scope, check)
+
+
+def _report_unknown(node: tree.Call, name: str | None, scope: Scope) -> Term:
+    if name is None:
+        method = node.callee.name.text if isinstance(node.callee, tree.Access) else None
+        help = method and f"there are no methods: write `{_HABITS.get(method, method)}(value, ...)`"
+        return scope.report(node.callee.span, "type", "only a function can be called", help)
+    module = scope.module
+    own = [each for each in module.names("value") if (found := module.find("value", each)) and found.kind == "function"]
+    help = suggest(_HABITS.get(name, name), own + scope.workspace.library.names())
+    return scope.report(node.callee.span, "unknown-name", f"there is no function `{name}`", help)
+
+
+def _check_for_errors(node: tree.Call, scope: Scope, check: Check) -> None:
+    for argument in (*node.arguments, *(keyword.value for keyword in node.keywords)):
+        check(argument, scope, None)
+
+
+def _match(node: tree.Call, parameters: tuple[Field, ...], scope: Scope, check: Check) -> Arguments | None:
+    """Give each parameter its argument, or report why that cannot be done."""
+    names = [parameter.name for parameter in parameters]
+    given = dict(zip(names, node.arguments, strict=False))
+    usage = "its parameters are `(" + ", ".join(f"{each.name}: {each.type}" for each in parameters) + ")`"
+    faults = [(extra.span, "this argument is one too many", usage) for extra in node.arguments[len(names) :][:1]]
+    for keyword in node.keywords:
+        name = keyword.name
+        if name.text not in names:
+            faults.append(
+                (name.span, f"there is no parameter `{name.text}`", suggest(name.text, names, "parameters") or usage)
+            )
+        elif given.setdefault(name.text, keyword.value) is not keyword.value:
+            faults.append((name.span, f"`{name.text}` is given twice", usage))
+    missing = [each.name for each in parameters if each.name not in given and each.default is None]
+    if missing and not faults:
+        faults.append((node.span, f"the argument `{missing[0]}` is missing", usage))
+    for span, message, help in faults:
+        scope.report(span, "arguments", message, help)
+    if faults:
+        _check_for_errors(node, scope, check)
+    return None if faults else given
+
+
+def _argument(given: Arguments, parameter: Field, scope: Scope, check: Check) -> Term:
+    return check(given[parameter.name], scope, parameter.type) if parameter.name in given else default_of(parameter)
+
+
+def _grade(node: tree.Call, scope: Scope) -> Term:
+    if scope.graded is None:
+        return scope.report(node.span, "misplaced", "`grade` is available only in a gate's `report`", "use `needs`")
+    name = dotted(node.arguments[0], scope.but(locals={})) if len(node.arguments) == 1 and not node.keywords else None
+    if name is None:
+        return scope.report(node.span, "arguments", "`grade` takes the name of one member of the gate")
+    member = scope.resolve("member", tree.Name(node.arguments[0].span, name), "rule, lineage or gate")
+    if member is None:
+        return broken()
+    scope.graded.setdefault(member, node.arguments[0].span)
+    return call(functions.get, optional(GRADE), Term("context", ANY, value="grades"), text(member.name))
+
+
+def _library_call(node: tree.Call, callee: Callee, scope: Scope, check: Check) -> Term:
+    extension, target = callee.extension, callee.extension.target
+    if extension.is_reader and not scope.in_from:
+        help = f"declare an input: `artifact NAME from {extension.name}(...)`"
+        scope.report(
+            node.callee.span, "misplaced", f"`{extension.name}` is a reader, and can be called only in `from`", help
+        )
+    if target in (functions.smallest, functions.largest) and len(node.arguments) > 1:
+        node = tree.Call(node.span, node.callee, (tree.ListLiteral(node.span, node.arguments),), node.keywords)
+    given = _match(node, callee.parameters, scope, check)
+    if given is None:
+        return broken()
+    variables: dict[str, Type] = {}
+    terms: list[Term] = []
+    for parameter in callee.parameters:
+        if target in _KEYED and parameter.name == "by":
+            terms.append(_key(target, terms[0], variables["T"], given.get("by"), scope, node))
+        elif target is functions.conforms and parameter.name == "schema":
+            terms.append(_schema(given["schema"], scope))
+        elif target is functions.parse_json and parameter.name not in given:
+            terms.append(constant(functions.NotGiven))
+        elif parameter.name in given and contains(parameter.type, "variable"):
+            terms.append(_generic(check(given[parameter.name], scope, None), parameter.type, variables, scope, node))
+        else:
+            terms.append(_argument(given, parameter, scope, check))
+        _try_literals(terms[-1], _TRIED.get((target, parameter.name)), scope)
+    result = _ledger_type(node, terms[0], scope) if target is read_ledger else _substitute(callee.result, variables)
+    return _invocation(node, callee, terms, result, scope)
+
+
+def _ledger_type(node: tree.Call, kind: Term, scope: Scope) -> Type:
+    declaration = scope.owner.declaration
+    if scope.in_from and isinstance(declaration, tree.Input) and declaration.kind != "evidence":
+        help = "write `evidence`: as an artifact, an unsigned record would count as verified"
+        scope.report(node.callee.span, "misplaced", "the ledger holds claims, so it is not an `artifact`", help)
+    return list_of(RECORD_TYPES.get(kind.value, ANY) if kind.op == "constant" else ANY)
+
+
+def _invocation(node: tree.Call, callee: Callee, terms: list[Term], result: Type, scope: Scope) -> Term:
+    extension, target = callee.extension, callee.extension.target
+    if target is functions.get:
+        check_key(terms[1], terms[0].type, scope)
+    if target is functions.count:
+        return _count(terms[0], scope, node)
+    if target in _LAZY:
+        return call(
+            _LAZY[target], result, replace(terms[0], value=True) if terms[0].op == "comprehension" else terms[0]
+        )
+    if extension.takes_project:
+        scope.owner.reads_project = True
+        terms = terms if extension.is_reader else [Term("context", ANY, value="files"), *terms]
+    if extension.is_reader:
+        is_one_kind = target is read_ledger and terms[0].op == "constant"
+        scope.owner.readers.add(f"ledger {terms[0].value}" if is_one_kind else extension.name)
+        term = call(inputs.call_reader, result, Term("context", ANY), text(scope.owner.name), constant(target), *terms)
+    elif callee.built_in:
+        return call(target, result, *terms)
+    else:
+        term = call(operations.call_hosted, result, constant(target), text(extension.name), *terms)
+    # An input is checked against its type anyway. Anywhere else, a host's word for its result is not taken.
+    is_whole_input = scope.in_from and node is scope.owner.declaration.source
+    if callee.built_in or is_whole_input:
+        return term
+    checked = call(
+        operations.cast, ANY, term, Term("checker", ANY, value=ANY), constant(ANY), text(f"{extension.name}(...)")
+    )
+    return coerce(replace(checked if result == ANY else term, type=ANY, node=node), result, scope, node.span)
+
+
+def _count(items: Term, scope: Scope, node: tree.Call) -> Term:
+    item = items.type.item if items.type.arguments else BROKEN
+    if item.kind == "optional":
+        help = "filter out the nulls, or write `len(...)` to count them too"
+        return scope.report(node.span, "unguarded-optional", f"an item of `{subject(items)}` may be null", help)
+    return call(functions.count if item.kind in ("bool", "any") else functions.length, INT, items)
+
+
+def _generic(term: Term, wanted: Type, variables: dict[str, Type], scope: Scope, node: tree.Call) -> Term:
+    span = term.node.span if term.node else node.span
+    if term.type.kind == "optional":
+        term = report_optional(term, scope, span)
+    type = term.type
+    if wanted.kind == "variable":
+        accepted = {
+            "Sized": list_of(ANY) if type.kind not in ("str", "choice", "map", "record", "any") else type,
+            "Patterns": list_of(STR) if type.kind == "list" else ANY if type == ANY else STR,
+            "Id": INT if type.kind == "int" else ANY if type == ANY else STR,
+        }[wanted.name]
+        if wanted.name == "Patterns" and type == ANY:
+            term = call(operations.one_or_many, ANY, term)
+            accepted = list_of(STR)
+        return coerce(term, accepted, scope, span)
+    item = _held(type) if wanted.kind == "map" else type.item if type.kind == wanted.kind else ANY
+    if wanted.item.name == "Number":
+        variables["Number"] = INT if item.kind in ("int", "never") else ANY if item == ANY else FLOAT
+        return coerce(term, list_of(FLOAT), scope, span)
+    term = coerce(term, Type(wanted.kind, (item,)), scope, span)
+    variables["T"] = BROKEN if term.type == BROKEN else item
+    return term
+
+
+def _held(type: Type) -> Type:
+    """What a map holds, or what the fields of a record have in common."""
+    if type.kind == "map":
+        return type.item
+    common: Type | None = Type("never") if type.kind == "record" and type.closed else ANY
+    for field in type.fields:
+        common = common and join(common, field.type)
+    return common or ANY
+
+
+def _substitute(type: Type, variables: dict[str, Type]) -> Type:
+    if type.kind == "variable":
+        return variables[type.name]
+    arguments = tuple(_substitute(argument, variables) for argument in type.arguments)
+    return optional(arguments[0]) if type.kind == "optional" else type._replace(arguments=arguments)
+
+
+def _key(target: Any, items: Term, item: Type, by: tree.Expression | None, scope: Scope, node: tree.Call) -> Term:
+    local = Local("item", item)
+    key = replace(read(local), node=tree.Variable(node.span, "item"))
+    if by is not None:
+        if not isinstance(by, tree.Constant) or not isinstance(by.value, str):
+            return scope.report(by.span, "arguments", "`by` takes a field's name as a literal", 'write `by="name"`')
+        key = replace(field_of(key, tree.Name(by.span, by.value), scope), node=tree.Variable(by.span, by.value))
+    if target is functions.unique:
+        return thunk(
+            comparable(
+                key, ANY if key.type.present.kind in ("list", "map") and not contains(key.type, "record") else key.type
+            ),
+            local,
+        )
+    if by is None and item.kind == "record":
+        return scope.report(node.span, "type", f"the records of `{subject(items)}` have no order", 'add `by="field"`')
+    # Sorting choices themselves only lists them. Anything else would rank them by the alphabet.
+    only_lists = target is functions.in_order and by is None and key.type.kind == "choice"
+    check_ordered(key, STR if only_lists else key.type, scope, node.span)
+    return null() if by is None else thunk(key, local)
+
+
+def _schema(path: tree.Expression, scope: Scope) -> Term:
+    if not isinstance(path, tree.Constant) or not isinstance(path.value, str):
+        return scope.report(path.span, "arguments", "a schema is named by a literal path, relative to the policy file")
+    from cerberus import SchemaError, Validator
+
+    from ....project.files import FakeProject
+    from ....readers.files import parse
+
+    try:
+        source = scope.workspace.sources.read(path.value, path.span)
+        schema = parse(FakeProject({}), source.name, source.text.encode(), "yaml")
+        if not isinstance(schema, dict):
+            raise SchemaError("it must be a mapping")
+        Validator(schema)
+    except PolicyError as error:
+        scope.workspace.diagnostics += error.diagnostics
+        return broken()
+    except (EvaluationError, SchemaError, TypeError, AttributeError) as error:
+        return scope.report(path.span, "schema", f"`{path.value}` is not a Cerberus schema: {error}")
+    return constant(schema, map_of(ANY))
+
+
+def _try_literals(term: Term, attempt: Callable[[str], object] | None, scope: Scope) -> None:
+    for literal in (term.operands if term.op == "list" else (term,)) if attempt else ():
+        if attempt and literal.op == "constant" and isinstance(literal.value, str) and literal.node:
+            try:
+                attempt(literal.value)
+            except EvaluationError as error:
+                scope.report(literal.node.span, "bad-literal", str(error))

@@ -1,0 +1,200 @@
+"""Checks an expression and gives its term."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from ....model import values
+from ....model.types import ANY, BOOL, BROKEN, FLOAT, INT, NULL, STR, Field, Type, list_of, map_of
+from ....syntax import tree
+from ...terms import Facts, Local, Term, call, choose, constant, is_null, negation, null, once, read, text
+from ..annotations import resolve_type
+from ..relations import contains, join
+from ..scope import Scope
+from . import access, operators
+from .calls import check_call
+from .conversions import coerce, report_optional, unify
+
+
+def check(node: tree.Expression, scope: Scope, expected: Type | None = None) -> Term:
+    term = replace(_term(node, scope, expected), node=node)
+    if scope.workspace.observer:
+        scope.workspace.observer(node, term, scope)
+    return term if expected is None else coerce(term, expected, scope, node.span)
+
+
+def check_message(node: tree.Expression, scope: Scope) -> Term:
+    """A message may show null. Text that a condition or a path is built from may not."""
+    return _template(node, scope, shows_null=True) if isinstance(node, tree.Template) else check(node, scope, STR)
+
+
+def check_loop(loop: tree.Loop, scope: Scope) -> tuple[Local, Term, Term | None, Scope]:
+    """Give a loop's variable, source and filter, and the scope of what it governs."""
+    source = check(loop.source, scope)
+    if source.type.kind != "list":
+        source = coerce(source, list_of(ANY), scope, loop.source.span)
+    local = Local(
+        loop.variable.text, source.type.item if source.type.arguments else BROKEN, scope.inputs_behind(source)
+    )
+    scope = scope.naming(loop.variable, read(local))
+    if loop.filter is None:
+        return local, source, None, scope
+    filter = check(loop.filter, scope, BOOL)
+    return local, source, filter, scope.knowing(filter.when_true)
+
+
+def _term(node: tree.Expression, scope: Scope, expected: Type | None) -> Term:
+    if isinstance(node, tree.Variable | tree.Access) and (name := access.dotted(node, scope)):
+        return access.variable(name, scope, node.span)
+    item = expected.present.item if expected is not None and expected.present.kind == "list" else None
+    match node:
+        case tree.Constant():
+            return _constant(node)
+        case tree.Template():
+            return _template(node, scope, shows_null=False)
+        case tree.ListLiteral():
+            items, common = unify([check(each, scope, item) for each in node.items], scope, node.span)
+            return Term("list", list_of(common or item or ANY), tuple(items))
+        case tree.RecordLiteral():
+            return _record(node, scope, expected and expected.present)
+        case tree.Comprehension():
+            return _comprehension(node, scope, item)
+        case tree.Access():
+            return access.access(check(node.target, scope), node.name, node.safe, scope)
+        case tree.Index():
+            return access.index(check(node.target, scope), check(node.key, scope), scope, node.span)
+        case tree.Slice():
+            target = check(node.target, scope)
+            start, stop = (check(bound, scope, INT) if bound else null() for bound in (node.start, node.stop))
+            return access.sliced(target, start, stop, scope, node.span)
+        case tree.Call():
+            return check_call(node, scope, check)
+        case tree.Not():
+            return negation(check(node.operand, scope, BOOL))
+        case tree.Negative():
+            return operators.negative(check(node.operand, scope), scope, node.span)
+        case tree.Logic():
+            return _logic(node.operator, node.operands, scope)
+        case tree.Comparison():
+            return _comparison(node, scope)
+        case tree.Is():
+            test = operators.type_test(check(node.operand, scope), resolve_type(node.type, scope), scope, node.span)
+            return negation(test) if node.negated else test
+        case tree.Arithmetic():
+            return operators.arithmetic(
+                check(node.left, scope), node.operator, check(node.right, scope), scope, node.span
+            )
+        case tree.Coalesce():
+            return _coalesce(node, scope)
+        case tree.Conditional():
+            return _conditional(node, scope, expected)
+    raise TypeError(node)
+
+
+def _constant(node: tree.Constant) -> Term:
+    if isinstance(node.value, str):
+        return constant(node.value, Type("choice", choices=(node.value,)))
+    return constant(node.value, {bool: BOOL, int: INT, float: FLOAT}.get(type(node.value), NULL))
+
+
+def _template(node: tree.Template, scope: Scope, *, shows_null: bool) -> Term:
+    parts = []
+    for part in node.parts:
+        term = text(part) if isinstance(part, str) else check(part, scope, ANY)
+        if term.type.kind == "optional" and not shows_null and term.node:
+            report_optional(term, scope, term.node.span)
+        parts.append(term if term.type.kind in ("str", "choice") else call(_writer(term, shows_null), STR, term))
+    return Term("concat", STR, tuple(parts))
+
+
+def _writer(term: Term, shows_null: bool) -> Callable[[Any], str]:
+    return values.scalar_text if term.type == ANY and not shows_null else values.text
+
+
+def _record(node: tree.RecordLiteral, scope: Scope, expected: Type | None) -> Term:
+    scope.report_repeats([entry.name for entry in node.entries], "key")
+    keys: list[str | None] = [entry.name.text for entry in node.entries]
+    terms = []
+    for entry in node.entries:
+        wanted = expected and expected.field(entry.name.text)
+        held = expected.item if expected is not None and expected.kind == "map" else None
+        terms.append(check(entry.value, scope, wanted.type if wanted else held))
+    fields = {
+        entry.name.text: Field(entry.name.text, term.type) for entry, term in zip(node.entries, terms, strict=True)
+    }
+    if node.base is None:
+        return Term("record", Type("record", fields=tuple(fields.values()), closed=True), tuple(terms), keys)
+    base = check(node.base, scope)
+    if base.type.kind == "record":
+        fields = {field.name: field for field in base.type.fields} | fields
+        type = Type("record", fields=tuple(fields.values()), closed=base.type.closed)
+    else:
+        base = coerce(base, map_of(ANY), scope, node.base.span)
+        common = base.type.item if base.type.arguments else BROKEN
+        for term in terms:
+            common = join(common, term.type) or ANY
+        type = map_of(ANY if contains(common, "record") else common)
+    return Term("record", type, (base, *terms), [None, *keys])
+
+
+def _comprehension(node: tree.Comprehension, scope: Scope, item: Type | None) -> Term:
+    loops = []
+    for loop in node.loops:
+        local, source, filter, scope = check_loop(loop, scope)
+        loops.append(Term("loop", ANY, (source,) if filter is None else (source, filter), local))
+    element = check(node.element, scope, item)
+    return Term("comprehension", list_of(access.refined(element, scope)), (element, *loops), False)
+
+
+def _logic(operator: str, operands: tuple[tree.Expression, ...], scope: Scope) -> Term:
+    goes_on = operator == "and"
+    terms: list[Term] = []
+    facts: Facts = {}
+    for operand in operands:
+        terms.append(check(operand, scope.knowing(facts), BOOL))
+        facts = facts | terms[-1].facts(goes_on)
+    # It may stop at any operand, so only what they all would tell is known.
+    stopped = {
+        path: type
+        for path, type in terms[0].facts(not goes_on).items()
+        if all(term.facts(not goes_on).get(path) == type for term in terms)
+    }
+    when_true, when_false = (facts, stopped) if goes_on else (stopped, facts)
+    return Term(operator, BOOL, tuple(terms), when_true=when_true, when_false=when_false)
+
+
+def _comparison(node: tree.Comparison, scope: Scope) -> Term:
+    if len(node.operators) == 1:
+        left, right = (check(operand, scope) for operand in node.operands)
+        return operators.comparison(left, node.operators[0], right, scope, node.span)
+    pairs = zip(node.operands, node.operators, node.operands[1:], strict=False)
+    return _logic(
+        "and", tuple(tree.Comparison(node.span, (left, right), (operator,)) for left, operator, right in pairs), scope
+    )
+
+
+def _coalesce(node: tree.Coalesce, scope: Scope) -> Term:
+    value, fallback = check(node.value, scope), check(node.fallback, scope)
+    present = Type("never") if value.type == NULL else value.type.present
+    common = _common(present, fallback.type, scope, node)
+
+    def unless_null(known: Term) -> Term:
+        (kept, other), _ = unify([replace(known, type=present), fallback], scope, node.span)
+        return choose(is_null(known), other, kept, common)
+
+    return once(value, unless_null)
+
+
+def _conditional(node: tree.Conditional, scope: Scope, expected: Type | None) -> Term:
+    condition = check(node.condition, scope, BOOL)
+    then = check(node.then, scope.knowing(condition.when_true), expected)
+    otherwise = check(node.otherwise, scope.knowing(condition.when_false), expected)
+    if expected is not None:
+        return choose(condition, then, otherwise, expected)
+    (then, otherwise), _ = unify([then, otherwise], scope, node.span)
+    return choose(condition, then, otherwise, _common(then.type, otherwise.type, scope, node))
+
+
+def _common(one: Type, other: Type, scope: Scope, node: tree.Expression) -> Type:
+    message = f"this gives either `{one}` or `{other}`"
+    return join(one, other) or scope.report(node.span, "type", message, "both sides must be of one type").type

@@ -1,0 +1,97 @@
+"""Everything a policy can call that it does not define: built in, registered by the host, or installed."""
+
+from collections.abc import Iterator
+from functools import cache, cached_property
+from importlib import import_module
+from typing import NamedTuple
+
+from ...model.diagnostics import wrong_call
+from ...model.types import Field, Type
+from ...project.registry import Extension, Registry
+from ...syntax import tree
+from ...syntax.parser import parse
+from ...syntax.source import Fragment, Source
+from .annotations import resolve_fields, resolve_type
+from .scope import Scope
+
+PLUGIN_GROUP = "policy_engine.plugins"
+BUILT_IN_MODULES = (
+    "runtime.functions",
+    "runtime.lineage",
+    "readers.files",
+    "readers.sqlite.tables",
+    "readers.git",
+    "readers.reports.junit",
+    "readers.reports.sarif",
+    "readers.reports.coverage",
+    "readers.tool_call",
+    "ledger.reader",
+    "packs.apex",
+    "packs.bears",
+    "packs.workflow6",
+    "packs.aharness",
+)
+_VARIABLES = {name: Type("variable", name=name) for name in ("T", "Number", "Sized", "Patterns", "Id")}
+
+
+class Callee(NamedTuple):
+    extension: Extension
+    parameters: tuple[Field, ...]
+    result: Type
+    built_in: bool
+
+
+@cache
+def built_ins() -> dict[str, Extension]:
+    modules = (import_module(f"policy_engine.{name}") for name in BUILT_IN_MODULES)
+    return {extension.name: extension for module in modules for extension in module.REGISTRY}
+
+
+class Library:
+    """The host's names come first, so that a built-in of a later release cannot change what a policy means."""
+
+    def __init__(self, registry: Registry | None) -> None:
+        self._hosted = {extension.name: extension for extension in registry or ()}
+        self.plugins: list[tuple[str, Registry]] = []  # those that were imported, each with its `module:name`
+
+    def find(self, name: str, scope: Scope) -> Callee | None:
+        extension = self._hosted.get(name) or built_ins().get(name) or self._installed.get(name)
+        if extension is None:
+            return None
+        built_in = extension is built_ins().get(name)
+        signature = _signature(extension.signature)
+        variables = _VARIABLES if built_in else {}
+        parameters = resolve_fields(signature.parameters, scope, variables)
+        return Callee(extension, parameters, resolve_type(signature.result, scope, variables), built_in)
+
+    def names(self) -> list[str]:
+        return [*self._hosted, *built_ins(), *self._installed]
+
+    @cached_property
+    def _installed(self) -> dict[str, Extension]:
+        """Plugins are imported only when a policy calls something that is not known without them."""
+        extensions: dict[str, Extension] = {}
+        self.plugins = list(_plugins())
+        for extension in (extension for _, registry in self.plugins for extension in registry):
+            if extensions.setdefault(extension.name, extension) is not extension:
+                raise wrong_call("plugin", f"two installed plugins register `{extension.name}`", "uninstall one")
+        return extensions
+
+
+def _plugins() -> Iterator[tuple[str, Registry]]:
+    from importlib.metadata import entry_points
+
+    for entry in sorted(entry_points(group=PLUGIN_GROUP), key=lambda entry: entry.name):
+        try:
+            registry = entry.load()
+        except Exception as error:
+            raise wrong_call("plugin", f"the plugin `{entry.name}` cannot be loaded: {error}") from None
+        if not isinstance(registry, Registry):
+            raise wrong_call("plugin", f"the plugin `{entry.name}` must name a `policy_engine.Registry`")
+        yield f"{entry.module}:{entry.attr}", registry
+
+
+@cache
+def _signature(text: str) -> tree.Signature:
+    signature: tree.Signature = parse(Fragment.whole(Source("<signature>", text)), "signature")
+    return signature

@@ -1,0 +1,146 @@
+"""Finds the filters of a loop that an index can answer, so that the obvious way to write a join is linear."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...model.types import ANY, BOOL, INT, list_of
+from ...runtime.evaluation import lookups
+from ..terms import Local, Routine, Term, call, choose, constant, negation, read, thunk
+
+_MOST_INLINED = 4
+_SAFE = ("constant", "local", "field", "is_null", "not", "and", "or", "if")
+
+
+class Join(NamedTuple):
+    """Conditions that an item must meet, split into what is known of the item and what is asked of it.
+
+    A loop may pass over an item only if its condition would be false there, with no error and no input read. So a
+    condition can serve only while all before it are known not to raise: by their form, or by having been computed.
+    """
+
+    item: Local
+    filters: list[Term]  # on the item alone: applied as the index is built
+    guards: list[Term]  # not on the item at all: tested before the probes are computed
+    keys: list[Term]
+    probes: list[Term]
+    held: Term | None = None  # a list in the item, any member of which is a key
+    among: Term | None = None  # a list outside it, any member of which is a probe
+
+    def builder(self, source: Local) -> Term:
+        """The term that builds the index of `source`."""
+        keys, entry, conditions = self.keys, read(self.item), self.filters
+        loops = [Term("loop", ANY, (read(source),), self.item)]
+        if self.among is not None:
+            position = Local("position", INT)
+            entry = Term("tuple", ANY, (read(position), entry))
+            item = Term("list", ANY, (Term("subscript", ANY, (read(source), read(position))),))
+            positions = call(range, ANY, call(len, INT, read(source)))
+            loops = [Term("loop", ANY, (positions,), position), Term("loop", ANY, (item,), self.item)]
+        if conditions:
+            loops[-1] = replace(loops[-1], operands=(*loops[-1].operands, Term("and", BOOL, tuple(conditions))))
+        if self.held is not None:
+            member = Local("member", ANY)
+            keys = [*keys, read(member)]
+            loops.append(Term("loop", ANY, (_after(self.keys, call(frozenset, ANY, self.held)),), member))
+        pairs = Term("comprehension", list_of(ANY), (Term("tuple", ANY, (_key(keys), entry)), *loops), False)
+        return Term("grouped", ANY, (pairs,))
+
+    def lookup(self, builder: Term, source: Term, optimise: Callable[[Term], Term]) -> Term:
+        """The term that stands in for the loop's source."""
+        arguments = (Term("context", ANY), builder, source)
+        probes, guards = [optimise(probe) for probe in self.probes], [optimise(guard) for guard in self.guards]
+        if self.among is not None:
+            member = Local("member", ANY)
+            loop = Term("loop", ANY, (optimise(self.among),), member)
+            each = Term("comprehension", ANY, (_key([*probes, read(member)]), loop), False)
+            keys = _guarded(guards, _after(probes, each), Term("list", ANY))
+            return call(lookups.matching_any, source.type, *arguments, thunk(keys))
+        key = _guarded(guards, _key(probes), constant(lookups.NO_KEY))
+        if all(map(_is_safe, guards + probes)):
+            return call(lookups.matching, source.type, *arguments, key)
+        return call(lookups.matching_computed, source.type, *arguments, thunk(key))
+
+
+def plan_join(item: Local, conditions: list[Term], functions: Mapping[str, Routine]) -> Join | None:
+    """`conditions` are tested on each item in turn, and the first that is false dismisses it."""
+    join = Join(item, [], [], [], [])
+    best: Join | None = None
+    for condition in (part for each in conditions for part in _conjuncts(each, True, functions, 0)):
+        if item not in condition.free:
+            join = join._replace(guards=[*join.guards, _after(join.probes, condition)])
+        elif condition.free == {item}:
+            join = join._replace(filters=[*join.filters, _after(join.keys, condition)])
+        elif wider := _with_key(join, condition):
+            join = best = wider
+            if join.held or join.among:
+                break
+        elif not _is_safe(condition):
+            break
+    return best
+
+
+def _with_key(join: Join, condition: Term) -> Join | None:
+    if condition.op != "binary" or condition.value not in ("==", "in"):
+        return None
+    left, right = condition.operands
+    for own, other in ((left, right), (right, left)):
+        if own.free != {join.item} or join.item in other.free or not is_hashable(left):
+            continue
+        if condition.value == "==" and is_hashable(right):
+            return join._replace(keys=[*join.keys, own], probes=[*join.probes, other])
+        if condition.value == "in" and right.type.kind == "list" and own is left:
+            return join._replace(keys=[*join.keys, own], among=other)
+        if condition.value == "in" and right.type.kind == "list":
+            return join._replace(probes=[*join.probes, other], held=own)
+    return None
+
+
+def is_hashable(term: Term) -> bool:
+    """For an operand of `==` or `in`, which the checker has already made a key if it was a record or untyped."""
+    return term.type.present.kind not in ("list", "map")
+
+
+def _conjuncts(term: Term, holds: bool, functions: Mapping[str, Routine], depth: int) -> Iterator[Term]:
+    """The conditions, in order, that are all true just when `term` is `holds`."""
+    function = functions.get(term.value) if term.op == "apply" and depth < _MOST_INLINED else None
+    if term.op == "not":
+        yield from _conjuncts(term.operands[0], not holds, functions, depth)
+    elif term.op == ("and" if holds else "or"):
+        for operand in term.operands:
+            yield from _conjuncts(operand, holds, functions, depth)
+    elif function is not None and isinstance(function.body, Term) and all(map(_is_safe, term.operands)):
+        inlined = _substitute(function.body, dict(zip(function.parameters, term.operands, strict=True)))
+        yield from _conjuncts(inlined, holds, functions, depth + 1)
+    else:
+        yield term if holds else negation(term)
+
+
+def _substitute(term: Term, arguments: dict[Local, Term]) -> Term:
+    if term.op == "local":
+        return arguments.get(term.value, term)
+    if term.free.isdisjoint(arguments):
+        return term
+    return replace(term, operands=tuple(_substitute(operand, arguments) for operand in term.operands))
+
+
+def _is_safe(term: Term) -> bool:
+    """Whether it can neither raise nor read an input, even outside the condition that narrowed its type."""
+    if term.narrowed:
+        return False
+    is_comparison = term.op == "binary" and term.type == BOOL
+    return (term.op in _SAFE or is_comparison or term.op == "list") and all(map(_is_safe, term.operands))
+
+
+def _key(parts: list[Term]) -> Term:
+    return parts[0] if len(parts) == 1 else Term("tuple", ANY, tuple(parts))
+
+
+def _after(earlier: list[Term], result: Term) -> Term:
+    """Give `result`, once the earlier terms have been computed and so are known not to raise."""
+    computed = [term for term in earlier if not _is_safe(term)]
+    return Term("subscript", ANY, (Term("tuple", ANY, (*computed, result)), constant(-1))) if computed else result
+
+
+def _guarded(guards: list[Term], key: Term, otherwise: Term) -> Term:
+    return choose(Term("and", BOOL, tuple(guards)), key, otherwise, ANY) if guards else key

@@ -1,0 +1,202 @@
+"""Rewrites routines to do less work for the same verdict: indexes joins, and hoists what a loop does not change."""
+
+import operator
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...model import values
+from ...model.types import ANY, BOOL, STR, list_of
+from ...project import paths
+from ...runtime import functions
+from ...runtime.evaluation import lookups, operations
+from ..terms import Assert, Bind, Branch, Each, Local, Routine, Step, Term, call, is_null, negation, read, text
+from .joins import is_hashable, plan_join
+
+_COSTLY = ("comprehension", "apply", "call", "convert", "slice", "conforms")
+_CHEAP = (functions.length, functions.get, functions.last, operations.finite, operations.shown, values.text)
+_NOT_VALUES = ("lambda", "loop", "tuple", "checker")
+
+
+class _Repetition(NamedTuple):
+    """The innermost thing that runs many times, by the locals that change each time round."""
+
+    changing: frozenset[Local]
+    is_call: bool = False
+
+    def spares(self, term: Term) -> bool:
+        # Which arguments of a function change from call to call is not known, so any may be one that does not.
+        return not term.free or (
+            not self.changing <= term.free if self.is_call else self.changing.isdisjoint(term.free)
+        )
+
+
+Context = _Repetition | None
+
+
+def optimise(routines: list[Routine]) -> list[Routine]:
+    optimiser = _Optimiser({routine.name: routine for routine in routines})
+    rewritten = [optimiser.routine(routine) for routine in routines]
+    return rewritten + optimiser.added
+
+
+def unindexed_joins(routines: list[Routine]) -> list[Term]:
+    """The conditions that relate the records of two inputs, where each of one is tried against all of the other."""
+    optimiser = _Optimiser({routine.name: routine for routine in routines})
+    for routine in routines:
+        optimiser.routine(routine)
+    return [
+        condition
+        for source, item, conditions, outer in optimiser.scans
+        for condition in conditions
+        if _is_input_record(item) and item in condition.free and source.free.isdisjoint(outer)
+        if any(map(_is_input_record, condition.free & outer))
+    ]
+
+
+def _is_input_record(local: Local) -> bool:
+    return bool(local.inputs) and local.type.kind == "record"
+
+
+class _Optimiser:
+    def __init__(self, functions: dict[str, Routine]) -> None:
+        self._functions = functions
+        self.scans: list[tuple[Term, Local, list[Term], frozenset[Local]]] = []
+        self.added: list[Routine] = []
+
+    def routine(self, routine: Routine) -> Routine:
+        is_called = routine.parameters or routine.name.startswith("function ")
+        context = _Repetition(frozenset(routine.parameters), is_call=True) if is_called else None
+        body = routine.body
+        return replace(
+            routine, body=self._block(body, context) if isinstance(body, list) else self._term(body, context)
+        )
+
+    def _block(self, steps: list[Step], context: Context) -> list[Step]:
+        block: list[Step] = []
+        for step in steps:
+            block.append(self._step(step, context))
+            if isinstance(step, Bind) and context is not None and not context.spares(step.value):
+                context = _Repetition(context.changing | {step.local})
+        return block
+
+    def _step(self, step: Step, context: Context) -> Step:
+        match step:
+            case Assert():
+                at, fix = (part and self._term(part, context) for part in (step.at, step.fix))
+                condition, message = self._term(step.condition, context), self._term(step.message, context)
+                return replace(step, condition=condition, message=message, at=at, fix=fix)
+            case Bind():
+                return replace(step, value=self._term(step.value, context))
+            case Branch():
+                then, otherwise = self._block(step.then, context), self._block(step.otherwise, context)
+                return replace(step, condition=self._term(step.condition, context), then=then, otherwise=otherwise)
+            case Each():
+                return self._each(step, context)
+        raise TypeError(step)
+
+    def _each(self, step: Each, context: Context) -> Each:
+        inside = _Repetition(frozenset(filter(None, (step.local, step.position))))
+        source, narrowed = self._term(step.source, context), None
+        match step:
+            case Each(position=None, filter=Term() as condition):
+                source = self._narrowed(source, step.local, [condition], context)
+            case Each(position=None, body=[Branch(otherwise=[], condition=condition)]):
+                # Every item counts as examined, so the loop keeps its source and visits a part of it.
+                step = replace(step, items=(items := Local("items", source.type)))
+                narrowed = self._narrowed(read(items), step.local, [condition], context)
+        filter_ = step.filter and self._term(step.filter, inside)
+        return replace(step, source=source, visited=narrowed, filter=filter_, body=self._block(step.body, inside))
+
+    def _term(self, term: Term, context: Context) -> Term:
+        if not term.operands:
+            return self._hoisted(term) if context is not None and term.op == "apply" else term
+        if context is not None and context.spares(term) and _is_worth_hoisting(term):
+            return self._hoisted(term)
+        match term:
+            case Term(op="comprehension"):
+                return self._comprehension(term, context, None)
+            case Term(op="call", operands=(Term(op="comprehension") as items,)) if term.value in (
+                any,
+                all,
+                functions.count,
+            ):
+                deciding = None if items.type.item.kind != "bool" else term.value is not all
+                return replace(term, operands=(self._comprehension(items, context, deciding),))
+            case Term(op="binary", value="in", operands=(item, items)) if context and _is_worth_a_set(item, items):
+                source = Local("source", items.type)
+                builder = self._added(call(frozenset, ANY, read(source)), source)
+                searched = call(lookups.searchable, ANY, Term("context", ANY), builder, self._term(items, context))
+                return replace(term, operands=(self._term(item, context), searched))
+            case Term(op="call", operands=(path, Term(op="constant", value=str(pattern)))) if (
+                term.value is functions.glob
+            ):
+                return _literal_glob(call(paths.normalise, STR, self._term(path, context)), pattern)
+            case Term(op="bind", operands=(value, body)) if context and not context.spares(value):
+                inner = _Repetition(context.changing | {term.value})
+                return replace(term, operands=(self._term(value, context), self._term(body, inner)))
+            case Term(op="lambda", value=(parameter,)):
+                context = _Repetition(frozenset({parameter}))
+        return replace(term, operands=tuple(self._term(operand, context) for operand in term.operands))
+
+    def _comprehension(self, term: Term, context: Context, deciding: bool | None) -> Term:
+        """If `deciding` is given, only the elements that equal it matter, so the element is one more filter."""
+        element, *loops = term.operands
+        rewritten = []
+        for loop in loops:
+            source, *filters = loop.operands
+            conditions = list(filters)
+            if loop is loops[-1] and deciding is not None:
+                conditions.append(element if deciding else negation(element))
+            source = self._narrowed(self._term(source, context), loop.value, conditions, context)
+            context = _Repetition(frozenset({loop.value}))
+            rewritten.append(replace(loop, operands=(source, *(self._term(each, context) for each in filters))))
+        return replace(term, operands=(self._term(element, context), *rewritten))
+
+    def _narrowed(self, source: Term, item: Local, conditions: list[Term], context: Context) -> Term:
+        join = plan_join(item, conditions, self._functions) if context is not None and source.op != "list" else None
+        if join is None:
+            self.scans += [(source, item, conditions, context.changing)] if context and source.op != "list" else []
+            return source
+        each_item = _Repetition(frozenset({item}))
+        join = join._replace(
+            filters=[self._term(each, each_item) for each in join.filters],
+            keys=[self._term(each, each_item) for each in join.keys],
+        )
+        items = Local("source", list_of(item.type))
+        return join.lookup(self._added(join.builder(items), items), source, lambda term: self._term(term, context))
+
+    def _hoisted(self, term: Term) -> Term:
+        """It stays where it is, so that it is still computed only if it is reached, but it is computed once."""
+        locals = sorted(term.free, key=lambda local: local.number)
+        context = _Repetition(frozenset(locals)) if locals else None
+        compute = self._added(self._term(term, context) if term.operands else term, *locals)
+        return call(lookups.remembered, term.type, Term("context", ANY), compute, *map(read, locals))
+
+    def _added(self, body: Term, *parameters: Local) -> Term:
+        self.added.append(Routine(f"optimised {len(self.added)}", parameters, body))
+        return Term("routine", ANY, value=self.added[-1].name)
+
+
+def _literal_glob(normal: Term, pattern: str) -> Term:
+    """The commonest glob, all below one folder, needs no pattern."""
+    folder = paths.normalise_glob(pattern).removesuffix("**")
+    if folder.endswith("/") and "*" not in folder and "?" not in folder:
+        return call(str.startswith, BOOL, normal, text(folder))
+    return negation(is_null(call(operator.call, ANY, call(paths.glob_matcher, ANY, text(pattern)), normal)))
+
+
+def _is_worth_hoisting(term: Term) -> bool:
+    if term.op in _NOT_VALUES or (term.op == "comprehension" and term.value):
+        return False
+    parts = list(term.walk())
+    return any(map(_is_costly, parts)) and not any(part.op == "context" and part.value == "notebook" for part in parts)
+
+
+def _is_costly(term: Term) -> bool:
+    if term.op == "binary":
+        return term.operands[1].type.kind == "list" and term.operands[1].op != "list"
+    return term.op in _COSTLY and not any(term.value is cheap for cheap in _CHEAP)
+
+
+def _is_worth_a_set(item: Term, items: Term) -> bool:
+    return items.type.kind == "list" and items.op != "list" and is_hashable(item)

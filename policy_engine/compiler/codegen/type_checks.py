@@ -1,0 +1,101 @@
+"""Compiles a type to a function that says whether a value is of it.
+
+The code tests for the exact built-in classes. It leaves anything unusual, such as a subclass of dict, to the slow check
+that explains faults.
+"""
+
+import ast
+import math
+from itertools import count
+
+from ...model import validation
+from ...model.types import ANY, Type
+from . import python
+from .python import NONE, binary, call, load, logic, negation, subscript, when
+
+_CLASSES = {"str": str, "int": int, "bool": bool, "list": list, "map": dict, "record": dict}
+_REFUSE = ast.Return(ast.Constant(False))
+_MOST_INLINE_LOOPS = 8
+
+
+class TypeChecks:
+    def __init__(self, constants: python.Constants) -> None:
+        self.definitions: list[ast.stmt] = []
+        self._constant = constants
+        self._names: dict[Type, str] = {}
+        self._variables = count()
+        self._whole = ANY
+
+    def function(self, type: Type) -> ast.expr:
+        if type not in self._names:
+            name = self._names[type] = f"accepts {len(self._names)}"
+            outer, self._whole = self._whole, type
+            checks = self._checks(type, load("value"), 0)
+            self._whole = outer
+            body = [python.guarded(checks, self._constant(KeyError), [_REFUSE], []), ast.Return(ast.Constant(True))]
+            self.definitions.append(python.function(name, ["value"], body))
+        return load(self._names[type])
+
+    def _checks(self, type: Type, value: ast.expr, depth: int) -> list[ast.stmt]:
+        """Statements that return False if the value is not of the type."""
+        if type.kind in ("str", "int", "bool"):
+            return [self._require_class(value, _CLASSES[type.kind])]
+        if not isinstance(value, ast.Name):
+            name = f"part {next(self._variables)}"
+            return [python.assign(name, value), *self._checks(type, load(name), depth)]
+        if type.kind == "optional":
+            return [when(negation(binary(value, "is", NONE)), *self._checks(type.item, value, depth))]
+        if type.kind not in _CLASSES:
+            return [when(negation(logic("or", *self._quick_tests(type, value), self._slow(value, type))), _REFUSE)]
+        if depth > _MOST_INLINE_LOOPS:
+            return [when(negation(call(self.function(type), value)), _REFUSE)]
+        contents = self._record(type, value, depth) if type.kind == "record" else self._items(type, value, depth)
+        return [self._require_class(value, _CLASSES[type.kind]), *contents]
+
+    def _quick_tests(self, type: Type, value: ast.expr) -> list[ast.expr]:
+        constant = self._constant
+        if type.kind == "float":
+            return [self._is(value, int), logic("and", self._is(value, float), call(constant(math.isfinite), value))]
+        if type.kind == "choice":
+            return [logic("and", self._is(value, str), binary(value, "in", constant(frozenset(type.choices))))]
+        return [call(constant(validation.is_plain), value)] if type.kind == "any" else []
+
+    def _require_class(self, value: ast.expr, kind: type) -> ast.stmt:
+        is_subclass = call(self._constant(isinstance), value, self._constant(kind))
+        verdict = logic("and", is_subclass, self._slow(load("value"), self._whole))
+        return when(negation(self._is(value, kind)), ast.Return(verdict))
+
+    def _slow(self, value: ast.expr, type: Type) -> ast.expr:
+        return call(self._constant(validation.is_valid), value, self._constant(type))
+
+    def _record(self, type: Type, value: ast.expr, depth: int) -> list[ast.stmt]:
+        checks: list[ast.stmt] = []
+        if type.closed:
+            known = self._constant(frozenset(field.name for field in type.fields))
+            checks.append(when(negation(call(python.attribute(known, "issuperset"), value)), _REFUSE))
+        for field in type.fields:
+            key = ast.Constant(field.name)
+            member = subscript(value, key)
+            if field.type.present.kind == "record":
+                own = [when(negation(call(self.function(field.type.present), member)), _REFUSE)]
+                own = [when(negation(binary(member, "is", NONE)), *own)] if field.type.kind == "optional" else own
+            else:
+                own = self._checks(field.type, member, depth)
+            checks += own if field.required else [when(binary(key, "in", value), *own)]
+        return checks
+
+    def _items(self, type: Type, value: ast.expr, depth: int) -> list[ast.stmt]:
+        item = f"item {next(self._variables)}"
+        if type.kind == "list":
+            return [python.loop(python.store(item), value, self._checks(type.item, load(item), depth + 1))]
+        key_check = self._require_class(load(item), str)
+        return [
+            python.loop(
+                python.store(item),
+                value,
+                [key_check, *self._checks(type.item, subscript(value, load(item)), depth + 1)],
+            )
+        ]
+
+    def _is(self, value: ast.expr, kind: type) -> ast.expr:
+        return binary(call(self._constant(type), value), "is", self._constant(kind))

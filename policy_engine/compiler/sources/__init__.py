@@ -1,0 +1,1 @@
+"""Where a policy's text comes from: files, revisions and packs."""

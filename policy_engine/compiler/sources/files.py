@@ -1,0 +1,128 @@
+"""Finds and reads the files of a policy, and keeps the digest of each."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+
+from ...model.diagnostics import PolicyError, suggest, wrong_call
+from ...model.errors import EvaluationError
+from ...syntax import tree
+from ...syntax.comments import is_yaml
+from ...syntax.parser import parse_policy
+from ...syntax.source import Source, Span
+from ...system.installation import PACK, PACKS, pack_names
+from ...system.reading import read_regular_file
+from .revision import Revision
+
+
+class Sources:
+    """A file is named as the user would name it: by a path from the working directory, or `pack:NAME/FILE`."""
+
+    def __init__(self, revision: Revision | None = None, drafts: Mapping[str, str] | None = None) -> None:
+        """`drafts` gives, by real path, text that stands in for a file, such as an editor's unsaved buffer."""
+        self.revision = revision
+        self._drafts = drafts or {}
+        self.digests: dict[str, str] = {}
+        self.files: dict[str, tuple[str | None, str]] = {}
+        self.read_files: list[tuple[str, str, bytes]] = []  # where it was sought, its real path, its bytes
+        self._trees: dict[str, tree.PolicyFile] = {}
+        self._home = "."
+
+    @property
+    def sha256(self) -> str:
+        """Of the one file's bytes or, if there are several, of their digests a line each."""
+        digests = list(self.digests.values())
+        return digests[0] if len(digests) == 1 else hashlib.sha256("\n".join(digests).encode()).hexdigest()
+
+    @property
+    def trees(self) -> list[tree.PolicyFile]:
+        return list(self._trees.values())
+
+    def entry(self, name: str) -> tree.PolicyFile:
+        self._home = os.path.dirname(name) or "."
+        return self.policy(name, None)
+
+    def text(self, text: str, name: str, as_yaml: bool) -> tree.PolicyFile:
+        self.files[name] = (None, name)
+        return parse_source(self._source(name, name, text.encode(errors="surrogatepass")), as_yaml)
+
+    def policy(self, path: str, cited_at: Span | None) -> tree.PolicyFile:
+        """Parse a file that a policy cites, by a path relative to that policy. Each file gives one tree."""
+        source = self.read(path, cited_at)
+        key = self._real(source.name)
+        if key not in self._trees:
+            self._trees[key] = parse_source(source, is_yaml(source.name))
+        return self._trees[key]
+
+    def read(self, path: str, cited_at: Span | None) -> Source:
+        name = _name(path, cited_at)
+        location = location_of(name)
+        try:
+            real = self._real(name)
+            content = self._content(name, real)
+        except (EvaluationError, ValueError) as error:
+            folder = os.path.dirname(location) or "."
+            nearest = suggest(os.path.basename(name), sorted(os.listdir(folder))) if os.path.isdir(folder) else None
+            help = nearest if nearest and nearest.startswith("did you mean") else None
+            raise _error(cited_at, "unreadable", str(error), help) from None
+        short = os.path.relpath(location, self._home).replace(os.sep, "/")
+        self.files[name] = (None, name) if name.startswith(PACK) else (real, short)
+        self.read_files.append((location, real, content))
+        return self._source(name, real, content)
+
+    def _real(self, name: str) -> str:
+        if self.revision is None or name.startswith(PACK):
+            return os.path.realpath(location_of(name))
+        return self.revision.locate(name)
+
+    def _content(self, name: str, real: str) -> bytes:
+        if real in self._drafts:
+            return self._drafts[real].encode(errors="surrogatepass")
+        if self.revision is None or name.startswith(PACK):
+            return read_regular_file(location_of(name), name)
+        return self.revision.read(name)
+
+    def _source(self, name: str, key: str, content: bytes) -> Source:
+        self.digests.setdefault(key, hashlib.sha256(content).hexdigest())
+        return source_of(name, content)
+
+
+def source_of(name: str, content: bytes) -> Source:
+    try:
+        # An editor ends a line at a lone CR too, and a comment must not run on over what it shows as code.
+        return Source(name, content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n"))
+    except UnicodeDecodeError as error:
+        before = Source(name, error.object[: error.start].decode())
+        span = Span(before, len(before.text), len(before.text))
+        raise span.error("unreadable", "this file is not UTF-8 text", "save it as UTF-8") from None
+
+
+def parse_source(source: Source, as_yaml: bool) -> tree.PolicyFile:
+    if not as_yaml:
+        return parse_policy(source)
+    from ...syntax.yaml_form import parse_yaml_policy
+
+    return parse_yaml_policy(source)
+
+
+def _name(path: str, cited_at: Span | None) -> str:
+    if path.startswith(PACK):
+        pack, _, file = path.removeprefix(PACK).partition("/")
+        if pack not in pack_names():
+            raise _error(cited_at, "unknown-pack", f"there is no pack `{pack}`", suggest(pack, pack_names(), "packs"))
+        if ".." in file.split("/") or os.path.isabs(file):
+            raise _error(cited_at, "unreadable", f"`{path}` is not inside the pack", None)
+        return f"{PACK}{pack}/{file or 'main.policy'}"
+    if cited_at is None:
+        return path
+    if os.path.isabs(path):
+        raise cited_at.error("unreadable", f"`{path}` is absolute", "give a path relative to this file")
+    return os.path.join(os.path.dirname(cited_at.source.name), path.removeprefix("./"))
+
+
+def location_of(name: str) -> str:
+    return os.path.join(PACKS, name.removeprefix(PACK)) if name.startswith(PACK) else name
+
+
+def _error(span: Span | None, code: str, message: str, help: str | None) -> PolicyError:
+    return span.error(code, message, help) if span else wrong_call(code, message, help)

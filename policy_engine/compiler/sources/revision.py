@@ -1,0 +1,50 @@
+"""The commit that `--policy-ref` names, from which a policy's files are taken."""
+
+import os
+
+from ...git.repository import find_repository
+from ...git.revisions import read_at_revision
+from ...model.diagnostics import wrong_call
+from ...model.errors import EvaluationError, InputMissing
+from ...project.files import Project
+
+
+class Revision:
+    """Nothing here looks at the work tree below the root: a symlink there is the agent's to make."""
+
+    def __init__(self, root: str, rev: str) -> None:
+        self._root = os.path.abspath(root)
+        self._rev = rev
+        try:
+            repository = find_repository(os.path.realpath(root))
+            commit = repository.git.commit_id(rev)
+        except EvaluationError as error:
+            raise wrong_call("usage", f"cannot read the revision `{rev}`: {error}") from None
+        if commit is None:
+            raise wrong_call("usage", f"the revision `{rev}` does not name a commit", "fetch it, or correct it")
+        self.commit = commit
+        self._real_root = os.path.realpath(root)
+        self.top = repository.top
+
+    def locate(self, path: str) -> str:
+        """Give the absolute path that a file would have in a checkout."""
+        path = os.path.abspath(path)
+        if os.path.commonpath([self._real_root, path]) == self._real_root:
+            return path
+        return os.path.normpath(os.path.join(self._real_root, os.path.relpath(path, self._root)))
+
+    def read(self, path: str) -> bytes:
+        inside = os.path.relpath(self.locate(path), self.top).replace(os.sep, "/")
+        if inside.partition("/")[0] == "..":
+            raise EvaluationError(f"`{path}` is outside the repository, so it cannot be taken from `{self._rev}`")
+        try:
+            return read_at_revision(Project(self.top), inside, self.commit)
+        except InputMissing:
+            raise InputMissing(f"`{path}` does not exist at `{self._rev}`") from None
+
+    def has(self, path: str) -> bool:
+        try:
+            self.read(path)
+        except EvaluationError as error:
+            return not isinstance(error, InputMissing)
+        return True

@@ -1,0 +1,1 @@
+"""Bytes to values, with the line of each."""

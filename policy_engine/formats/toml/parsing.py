@@ -1,0 +1,62 @@
+"""TOML, with dates and times as text."""
+
+import datetime
+import math
+import re
+import tomllib
+from collections.abc import Collection
+from typing import Any
+
+from ...model.errors import InputInvalid
+from ...model.limits import NESTING
+from ...model.sites import KeyPath
+from ...model.wording import quoted
+from ...project.documents import LineFinder
+from ..bounds import is_too_long, too_deep, too_long
+from ..faults import line_at, not_finite
+from .positions import toml_lines
+
+_POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
+
+
+def parse_toml(text: str, file: str | None = None) -> tuple[dict[str, Any], LineFinder]:
+    def find_lines(paths: Collection[KeyPath]) -> dict[KeyPath, int]:
+        lines = toml_lines(text)
+        return {path: lines[path] for path in paths if path in lines}
+
+    most_levels = NESTING.value
+
+    def plain(value: Any, path: KeyPath) -> Any:
+        if isinstance(value, dict | list) and len(path) >= most_levels:
+            raise too_deep(file)
+        if isinstance(value, dict):
+            return {key: plain(member, (*path, key)) for key, member in value.items()}
+        if isinstance(value, list):
+            return [plain(item, (*path, index)) for index, item in enumerate(value)]
+        if isinstance(value, datetime.date | datetime.time):
+            return value.isoformat().replace("+00:00", "Z")
+        if isinstance(value, float) and not math.isfinite(value):
+            raise not_finite(str(value), file, toml_lines(text).get(path))
+        if isinstance(value, int) and is_too_long(value):
+            raise too_long(file, toml_lines(text).get(path))
+        return value
+
+    try:
+        return plain(tomllib.loads(text), ()), find_lines
+    except tomllib.TOMLDecodeError as error:
+        raise _syntax_fault(str(error), text, file) from None
+    except RecursionError:
+        raise too_deep(file) from None
+    except ValueError:
+        raise too_long(file) from None
+
+
+def _syntax_fault(message: str, text: str, file: str | None) -> InputInvalid:
+    # Before Python 3.14 the position is only in the message.
+    position = _POSITION.search(message)
+    line = int(position[1]) if position and position[1] else line_at(text, len(text.rstrip()))
+    cause = _POSITION.sub("", message)
+    is_repeat = any(word in cause for word in ("overwrite", "twice", "Duplicate", "redefine"))
+    cure = "define each key once" if is_repeat else "correct it"
+    found = quoted(text.split("\n")[line - 1].strip())
+    return InputInvalid(f"invalid TOML at {found}: {cause[:1].lower()}{cause[1:]}; {cure}", file, line)

@@ -1,0 +1,259 @@
+"""A throwaway copy of a repository's index, from which everything that could hide an edit is cleared."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from ..model.errors import EvaluationError
+from .background import in_background
+from .command import Git, quoted
+from .repository import Repository
+
+GITLINK = b"160000"
+STORED_GITLINK = int(GITLINK, 8).to_bytes(4, "big")
+
+_SETTINGS = (
+    ("core.fsync", "none"),
+    ("core.looseCompression", "0"),
+    ("core.safecrlf", "false"),
+    ("core.sparseCheckout", "false"),
+    ("core.splitIndex", "false"),  # A new shared index would be written into the repository.
+    ("index.skipHash", "true"),
+    ("index.sparse", "false"),
+)
+_STOCK_FILTERS = {
+    ("filter.lfs.clean", "git-lfs clean -- %f"),
+    ("filter.lfs.process", "git-lfs filter-process"),
+    ("filter.lfs.process", "git-lfs filter-process --skip"),
+}
+# `ls-files -z -v --stage --debug` gives each entry as `TAG MODE ID STAGE\tPATH\0` and then lines of cached stat data.
+# A tag is `H` for an ordinary entry, `S` for skip-worktree, and in lower case for assume-unchanged.
+_ENTRY = rb"\n(\w) (\d+) (\w+) \d\t([^\0]*)\0"
+_FLAGGED_OR_GITLINK = rb"\n[^ ](?:(?<=[hSs])|(?= 160000 )) [^\0]*\0"
+_BACKDATED = rb"\0  ctime: ([^:]*+):([^\n]*+)\n  mtime: (?!\1:)"
+# Version 4 compresses paths. The extensions of a split and a sparse index mean that entries are kept elsewhere.
+_PLAIN_HEADERS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")
+_PARTIAL_EXTENSIONS = (b"link\0", b"sdir\0")
+
+
+class Entry(NamedTuple):
+    mode: bytes
+    id: bytes
+    path: bytes
+
+
+class _Copy(NamedTuple):
+    git: Git
+    filters: set[str]
+    is_sparse: bool
+
+
+@contextmanager
+def private_index(repository: Repository) -> Iterator[Git]:
+    """Give a git that may write: its index and its new objects are in a temporary folder."""
+    with _copied(repository) as copy:
+        _uncover(*copy)
+        yield copy.git
+
+
+@contextmanager
+def staged_index(repository: Repository) -> Iterator[Git]:
+    """Give a private index in which the whole work tree is staged."""
+    with _copied(repository) as copy:
+        # Git must not meet a submodule before `_uncover` has, or it would run the submodule's filters.
+        if copy.filters or copy.is_sparse or may_hold(copy.git, STORED_GITLINK):
+            _uncover(*copy)
+            yield _staged(copy.git)
+            return
+        # Most indexes hide nothing. So stage a second copy meanwhile, and keep it only if that proves true.
+        trial = _forked(copy.git)
+        with in_background(lambda: _staged(trial)) as staged_trial:
+            was_covered = _uncover(*copy)
+        yield _staged(copy.git) if was_covered else staged_trial()
+
+
+def may_hold(git: Git, field: bytes) -> bool:
+    """Tell, without starting git, whether an entry could have this path or stored mode. Only a no is certain."""
+    if not os.path.exists(_index_file(git)):
+        return False
+    with open(_index_file(git), "rb") as stream:
+        index = stream.read()
+    return not index.startswith(_PLAIN_HEADERS) or any(each in index for each in (field, *_PARTIAL_EXTENSIONS))
+
+
+def set_entries(git: Git, entries: Iterable[Entry]) -> None:
+    """Put entries in the index without flags or stat data, so that git has to read their files. Mode 0 removes one."""
+    if lines := b"".join(b"%s %s\t%s\0" % entry for entry in entries):
+        git.run("update-index", "-z", "--index-info", stdin=lines)
+
+
+def list_entries(git: Git) -> list[Entry]:
+    rows = re.findall(rb"(\d+) (\w+) \d\t([^\0]*)\0", git.run("ls-files", "-z", "--stage").stdout)
+    return [Entry(*row) for row in rows]
+
+
+@contextmanager
+def _copied(repository: Repository) -> Iterator[_Copy]:
+    import tempfile
+
+    try:
+        with tempfile.TemporaryDirectory(prefix="policy-engine-", dir=_temporary_folder(repository.top)) as folder:
+            git = _redirect(repository, folder)
+            settings = _settings(repository.git)
+            filters = _untrusted_filters(settings)
+            is_sparse = any(key == "core.sparsecheckout" for _, key, _ in settings) and _is_sparse(repository.git)
+            yield _Copy(git.configured(*_SETTINGS, *_turned_off(filters)), filters, is_sparse)
+    except OSError as error:
+        raise EvaluationError(f"cannot read the work tree: {quoted(str(error))}") from None
+
+
+def _staged(git: Git) -> Git:
+    git.scan("add", "--all")
+    return git
+
+
+def _index_file(git: Git) -> str:
+    return dict(git.variables)["GIT_INDEX_FILE"]
+
+
+def _forked(git: Git) -> Git:
+    """Give a git on a second copy of the index, with the same mtime."""
+    from shutil import copy2
+
+    fork = _index_file(git) + "-trial"
+    if os.path.exists(_index_file(git)):
+        copy2(_index_file(git), fork)
+    return git._replace(variables=(*git.variables, ("GIT_INDEX_FILE", fork)))
+
+
+def _temporary_folder(top: str) -> str:
+    import tempfile
+
+    for candidate in (tempfile.gettempdir(), "/tmp", "/var/tmp"):
+        if os.path.isdir(candidate) and not os.path.join(os.path.realpath(candidate), "").startswith(
+            os.path.join(os.path.realpath(top), "")
+        ):
+            return candidate
+    raise EvaluationError("every temporary folder is inside the repository; set `TMPDIR` to one outside it")
+
+
+def _redirect(repository: Repository, folder: str) -> Git:
+    index, objects = os.path.join(folder, "index"), os.path.join(folder, "objects")
+    os.mkdir(objects)
+    if os.path.exists(repository.index_file):
+        with open(repository.index_file, "rb") as source, open(index, "wb") as copy:
+            status = os.fstat(source.fileno())
+            copy.write(source.read())
+        # Git rereads the files that are as new as the index. That is how it sees an edit within the same second.
+        os.utime(index, ns=(status.st_atime_ns, status.st_mtime_ns))
+    alternate = '"' + repository.objects.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    variables = {
+        "GIT_INDEX_FILE": index,
+        "GIT_OBJECT_DIRECTORY": objects,
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES": alternate,
+    }
+    return Git(repository.top, variables=tuple(variables.items()))
+
+
+def _settings(git: Git) -> list[tuple[str, str, str]]:
+    """List the configuration as (scope, key, value)."""
+    fields = git.text("config", "-z", "--list", "--show-scope").split("\0")
+    return [(scope, *pair.partition("\n")[::2]) for scope, pair in zip(fields[:-1:2], fields[1::2], strict=True)]
+
+
+def _is_sparse(git: Git) -> bool:
+    return git.text("config", "--type=bool", "core.sparseCheckout") == "true"
+
+
+def _untrusted_filters(settings: list[tuple[str, str, str]]) -> set[str]:
+    """Name the filters that have a command which only the repository's own configuration vouches for."""
+    commands = [each for each in settings if each[1].startswith("filter.") and each[1].endswith((".clean", ".process"))]
+    trusted = _STOCK_FILTERS | {(key, value) for scope, key, value in commands if scope not in ("local", "worktree")}
+    return {key.removeprefix("filter.").rpartition(".")[0] for _, key, value in commands if (key, value) not in trusted}
+
+
+def _turned_off(filters: set[str]) -> list[tuple[str, str]]:
+    return [(f"filter.{name}.{key}", "") for name in sorted(filters) for key in ("clean", "process", "required")]
+
+
+def _uncover(git: Git, filters: set[str], is_sparse: bool) -> bool:
+    """Make git read every file that its index cannot vouch for, and say whether there was any."""
+    top = os.path.join(os.fsencode(git.folder), b"")
+    listing = _listing(git)
+    # A path can imitate an entry, so each match is read again from the true start of its entry.
+    unusual = [_entry_before(listing, match.end() - 1) for match in re.finditer(_FLAGGED_OR_GITLINK, listing)]
+    doubtful = [entry for tag, entry in unusual if tag in b"hSs"]
+    doubtful += _changed_within_a_second(top, listing) + _filtered(git, filters)
+    set_entries(git, doubtful)
+
+    # Left to itself, git would run `git status` in each submodule, under the submodule's own configuration.
+    gitlinks = [entry for _, entry in unusual if entry.mode == GITLINK and _is_real_folder(top + entry.path)]
+    set_entries(git, gitlinks)
+    _flag(git, "--assume-unchanged", gitlinks)
+
+    if is_sparse:
+        absent = [entry for tag, entry in unusual if tag in b"Ss" and not os.path.lexists(top + entry.path)]
+        _flag(git, "--skip-worktree", _outside_sparse_checkout(git, absent))
+    return bool(doubtful or unusual)
+
+
+def _listing(git: Git) -> bytes:
+    # Through a pipe, these megabytes would wake the reader for every few lines.
+    with open(_index_file(git) + "-listing", "w+b") as spool:
+        git.run("ls-files", "-z", "-v", "--stage", "--debug", to=spool)
+        spool.seek(0)
+        return b"\n" + spool.read()
+
+
+def _entry_before(listing: bytes, path_end: int) -> tuple[bytes, Entry]:
+    """Read the tag and entry whose path ends at an offset."""
+    previous_end = max(listing.rfind(b"\0", 0, path_end), 0)
+    match = re.compile(_ENTRY).search(listing, previous_end, path_end + 1)
+    if match is None:
+        raise EvaluationError("cannot understand the output of `git ls-files`")
+    return match[1], Entry(match[2], match[3], match[4])
+
+
+def _changed_within_a_second(top: bytes, listing: bytes) -> list[Entry]:
+    """Find edits that keep a file's size and an old mtime, as `cp -p` does. Git compares ctimes by whole seconds."""
+    changed = []
+    for match in re.finditer(_BACKDATED, listing):
+        tag, entry = _entry_before(listing, match.start())
+        try:
+            ctime = os.lstat(top + entry.path).st_ctime_ns
+        except OSError:
+            continue  # Git sees this for itself.
+        if tag == b"H" and ctime != int(match[1]) * 10**9 + int(match[2]):
+            changed.append(entry)
+    return changed
+
+
+def _filtered(git: Git, filters: set[str]) -> list[Entry]:
+    """Find the entries whose ids one of these filters may have made."""
+    if not filters:
+        return []
+    entries = list_entries(git)
+    paths = b"".join(entry.path + b"\0" for entry in entries)
+    names = git.run("check-attr", "-z", "--stdin", "filter", stdin=paths).stdout.split(b"\0")[2::3]
+    return [entry for entry, name in zip(entries, names, strict=True) if os.fsdecode(name) in filters]
+
+
+def _outside_sparse_checkout(git: Git, absent: list[Entry]) -> list[Entry]:
+    """Tell files that the sparse patterns leave out from deleted ones: a sparse `git add` drops only the latter."""
+    if not absent:
+        return []
+    trial = _forked(git)
+    trial.configured(("core.sparseCheckout", "true")).run("add", "--update")
+    kept = set(trial.run("ls-files", "-z").stdout.split(b"\0"))
+    return [entry for entry in absent if entry.path in kept]
+
+
+def _flag(git: Git, flag: str, entries: list[Entry]) -> None:
+    if entries:
+        git.run("update-index", flag, "-z", "--stdin", stdin=b"".join(entry.path + b"\0" for entry in entries))
+
+
+def _is_real_folder(location: bytes) -> bool:
+    return os.path.isdir(location) and os.path.realpath(location) == os.path.normpath(location)

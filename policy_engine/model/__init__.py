@@ -1,0 +1,1 @@
+"""Grades, types, values, errors and limits: what every other layer speaks of."""

@@ -1,0 +1,136 @@
+"""Says where and why a value is not of a type. The compiled checks only say whether."""
+
+import math
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import islice
+from typing import Any, NamedTuple
+
+from .diagnostics import suggest
+from .errors import EvaluationError
+from .sites import KeyPath, Site
+from .times import to_duration, to_time
+from .types import ANY, Type
+from .values import describe
+
+MOST_EXPLAINED = 3
+_CLASSES: dict[str, Any] = {
+    "str": str,
+    "choice": str,
+    "int": int,
+    "float": int | float,
+    "bool": bool,
+    "null": type(None),
+    "list": list,
+    "map": dict,
+    "record": dict,
+    "any": str | int | float | list | dict | datetime | timedelta | None,
+    "never": (),
+}
+_WANTED = {
+    "str": "text",
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "null": "null",
+    "list": "a list",
+    "map": "a mapping",
+    "record": "a mapping",
+    "any": "plain data",
+    "never": "nothing",
+}
+
+
+class Mismatch(NamedTuple):
+    path: KeyPath
+    site: Site
+    problem: str
+    fix: str | None = None
+
+    def message(self, subject: str) -> str:
+        keys = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.path)
+        return f"`{subject}{keys}` {self.problem}"
+
+
+def mismatches(type: Type, value: Any, *, partial: bool = False) -> Iterator[Mismatch]:
+    """With `partial`, a record may leave fields out."""
+    return _mismatches(type, value, (), Site(value), partial)
+
+
+def first_mismatches(value: Any, type: Type) -> list[Mismatch]:
+    return list(islice(mismatches(type, value), MOST_EXPLAINED))
+
+
+def is_valid(value: Any, type: Type) -> bool:
+    if type.kind == "choice":
+        return isinstance(value, str) and value in type.choices
+    return next(mismatches(type, value), None) is None
+
+
+def is_plain(value: Any) -> bool:
+    """The quick check for `any`."""
+    kind = type(value)
+    if kind is dict:
+        return all(type(key) is str for key in value) and all(map(is_plain, value.values()))
+    if kind is list:
+        return all(map(is_plain, value))
+    return kind is str or kind is int or kind is bool or value is None or (kind is float and math.isfinite(value))
+
+
+def _mismatches(type: Type, value: Any, path: KeyPath, site: Site, partial: bool) -> Iterator[Mismatch]:
+    if type.kind == "optional" and value is None:
+        return
+    type = type.present
+    if fault := _own_fault(type, value):
+        yield Mismatch(path, site, *fault)
+    elif type.kind == "record":
+        yield from _record_mismatches(type, value, path, site, partial)
+    elif isinstance(value, list | dict):
+        item_type = type.item if type.arguments else ANY
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if isinstance(value, dict) and not isinstance(key, str):
+                yield Mismatch(path, site, f"has a key that is not text: {describe(key)}")
+            yield from _mismatches(item_type, item, (*path, key), Site(value, key), partial)
+
+
+def _own_fault(type: Type, value: Any) -> tuple[str, str | None] | None:
+    if type.kind in ("time", "duration"):
+        try:
+            (to_time if type.kind == "time" else to_duration)(value)
+        except EvaluationError as error:
+            return f"must be a {type.kind}: {error}", None
+        return None
+    if isinstance(value, float) and not math.isfinite(value):
+        return f"is {value}, which is not a valid number", None
+    is_flag_for_number = isinstance(value, bool) and type.kind in ("int", "float")
+    is_of_class = isinstance(value, _CLASSES[type.kind]) and not is_flag_for_number
+    if is_of_class and (type.kind != "choice" or value in type.choices):
+        return None
+    if type.kind == "choice":
+        wanted = ", ".join(f"`{choice}`" for choice in type.choices)
+        return f"must be one of {wanted}, but is {describe(value)}", None
+    return f"must be {_WANTED[type.kind]}, but is {describe(value)}", _cure(type, value)
+
+
+def _cure(type: Type, value: Any) -> str | None:
+    if type.kind == "str" and isinstance(value, int | float):
+        return "Put it in quotes."
+    if type.kind == "list" and (value is None or isinstance(value, str)):
+        return "Write `[]` for an empty list." if value is None else "Put it in brackets."
+    return None
+
+
+def _record_mismatches(
+    type: Type, value: dict[Any, Any], path: KeyPath, site: Site, partial: bool
+) -> Iterator[Mismatch]:
+    unknown = [key for key in value if type.field(key) is None] if type.closed else []
+    for key in unknown:
+        nearest = suggest(str(key), [field.name for field in type.fields], "fields")
+        fix = nearest and nearest[0].upper() + nearest[1:]
+        yield Mismatch(path, Site(value, key), f"has an unknown field `{key}`", fix)
+    for field in type.fields:
+        if field.name in value:
+            inner = Site(value, field.name)
+            yield from _mismatches(field.type, value[field.name], (*path, field.name), inner, partial)
+        elif field.required and not partial:
+            yield Mismatch(path, site, f"lacks the field `{field.name}`")

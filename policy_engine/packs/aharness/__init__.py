@@ -1,0 +1,70 @@
+"""Extracts facts for `pack:aharness`. What they mean is for the pack to say."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+from ...model.errors import EvaluationError, InputMissing
+from ...model.sites import KeyPath
+from ...model.wording import quoted
+from ...project.files import Project
+from ...project.paths import normalise
+from ...project.registry import Registry
+
+REGISTRY = Registry()
+
+_LINE_TYPE = "{number: int, terminated: bool, value: any, fault: str?}"
+# What JavaScript's `trim` removes, which is not what Python's `strip` does.
+_SPACE = "\t\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
+_HALF_PAIR = r"(?i)(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\(?-i:u)d[89a-f][0-9a-f]{2}"
+
+
+@REGISTRY.reader(f"aharness_log(folder: str, run: str? = null) -> {{run: str, lines: list[{_LINE_TYPE}]}}")
+def aharness_log(project: Project, folder: str, run: str | None = None) -> dict[str, Any]:
+    """Read the event log of the named run in a folder of aharness runs, or of its only run.
+    Each line that is not blank has its JSON `value`, or a `fault` that says why it has none.
+    """
+    run = _run_name(project, normalise(folder), run)
+    path = normalise(f"{folder}/{run}/events.jsonl")
+    content = project.read(path)
+    rows = content.split(b"\n")
+    lines = [
+        {"number": number, "terminated": number < len(rows), **_parsed(row)}
+        for number, row in enumerate(rows, 1)
+        if row.decode(errors="replace").strip(_SPACE)
+    ]
+
+    def find_lines(paths: Collection[KeyPath]) -> dict[KeyPath, int]:
+        return {path: lines[int(path[1])]["number"] for path in paths if len(path) > 1}
+
+    log = {"run": run, "lines": lines}
+    project.place(log, path, content=content, lines=find_lines, pointers=False)
+    return log
+
+
+def _run_name(project: Project, folder: str, wanted: str | None) -> str:
+    names = [name for name in project.names(folder) if wanted in (None, name)]
+    runs = [name for name in names if project.kind(f"{folder}/{name}", follow=True) == "directory"]
+    if not runs:
+        raise InputMissing(f"`{folder}` holds no run" + ("" if wanted is None else f" {quoted(wanted)}"), folder)
+    if len(runs) > 1:
+        raise InputMissing(f"`{folder}` holds {len(runs)} runs; name one, such as `run={runs[0]}`", folder)
+    return runs[0]
+
+
+def _parsed(row: bytes) -> dict[str, Any]:
+    from ...formats.json.parsing import parse_json
+
+    try:
+        return {"value": parse_json(_without_half_pairs(row.decode()))[0], "fault": None}
+    except UnicodeDecodeError as error:
+        return {"value": None, "fault": f"the byte `0x{row[error.start]:02x}` is not UTF-8"}
+    except EvaluationError as error:
+        # What follows the semicolon is advice on editing, and a log is not for editing.
+        cause = str(error).removeprefix("invalid JSON: ")
+        return {"value": None, "fault": cause.rpartition("; ")[0] or cause}
+
+
+def _without_half_pairs(text: str) -> str:
+    """JavaScript writes half a surrogate pair wherever it has cut text short, so a sound log can hold one."""
+    return re.sub(_HALF_PAIR, lambda found: found[1] or r"\ufffd", text) if "\\u" in text else text

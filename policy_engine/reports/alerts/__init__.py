@@ -1,0 +1,1 @@
+"""Findings and diagnostics as a code host shows them."""

@@ -1,0 +1,113 @@
+"""The verdict for people. Text from artifacts is escaped, so it cannot move the cursor or fake a line."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+
+from ..model.grades import GRADES, RANKS, Grade
+from ..model.values import text
+from ..model.wording import counted, printable, shorten
+from ..runtime.grading.verdict import Finding, RuleResult, Verdict
+
+MOST_FINDINGS_SHOWN = 10
+_COLOURS = {"failed": "1;31", "unavailable": "1;35", "provisional": "1;33", "verified": "1;32", "warn": "1;36"}
+_COLOURS |= {"strong": "1", "faint": "2"}
+
+
+class Painter:
+    def __init__(self, colour: bool) -> None:
+        self._colour = colour
+
+    def __call__(self, text: str, style: str | None = None) -> str:
+        text = printable(text)
+        return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if self._colour and style else text
+
+
+def render(verdict: Verdict, *, colour: bool = False, only_closing: bool = False) -> str:
+    paint = Painter(colour)
+    causes = [rules for rules in by_cause(verdict) if not only_closing or rules[0].grade < verdict.accepts]
+    blocks = ["\n".join(_block(verdict, rules, paint)) for rules in causes]
+    return "\n\n".join([*blocks, *_reports(verdict, paint), summary(verdict, paint)])
+
+
+def by_cause(verdict: Verdict) -> list[list[RuleResult]]:
+    """Rules with findings, worst first. Those with the same ones, as of a missing input that all read, go together."""
+    alike: dict[tuple[object, ...], list[RuleResult]] = {}
+    for rule in sorted(verdict.rules, key=lambda rule: GRADES.index(rule.grade)):
+        if rule.findings:
+            cause = tuple((each.message, each.file) if each.code == "unattested" else each for each in rule.findings)
+            alike.setdefault(cause, []).append(rule)
+    return list(alike.values())
+
+
+def worst_findings_first(rule: RuleResult) -> list[Finding]:
+    return sorted(rule.findings, key=lambda finding: RANKS[finding.grade])
+
+
+def _block(verdict: Verdict, rules: list[RuleResult], paint: Painter) -> Iterator[str]:
+    rule, *others = rules
+    label = "warn" if rule.grade == Grade.VERIFIED else rule.grade.value
+    yield "  ".join([paint(label, label), paint(rule.name, "strong"), *([paint(rule.title)] if rule.title else [])])
+    for fix, findings in groupby(worst_findings_first(rule)[:MOST_FINDINGS_SHOWN], key=lambda finding: finding.fix):
+        for finding in findings:
+            yield from _finding(verdict, finding, rule, label, paint)
+        if fix:
+            yield f"  fix: {paint(fix)}"
+    if len(rule.findings) > MOST_FINDINGS_SHOWN:
+        yield paint(f"  and {len(rule.findings) - MOST_FINDINGS_SHOWN} more; `--format json` lists them all", "faint")
+    if others:
+        yield paint(f"  the same for: {_names([other.name for other in others])}", "faint")
+    if waiting := waiting_on(verdict, {each.name for each in rules}):
+        yield paint(f"  not evaluated until this holds: {_names(waiting)}", "faint")
+
+
+def _finding(verdict: Verdict, finding: Finding, rule: RuleResult, label: str, paint: Painter) -> Iterator[str]:
+    grade = "" if finding.grade == label else paint(f"{finding.grade}: ", finding.grade)
+    code = "" if finding.code == rule.name else paint(f"  [{finding.code}]", "faint")
+    yield f"  {grade}{paint(shorten(finding.message, 1000))}{code}"
+    if finding.file and finding.line:
+        excerpt = verdict.excerpt(finding)
+        yield paint(f"    {finding.file}:{finding.line}" + (f" | {shorten(excerpt)}" if excerpt else ""))
+    elif finding.pointer or (finding.file and finding.file not in finding.message):
+        yield paint("    " + " at ".join(filter(None, (finding.file, finding.pointer))))
+    yield paint(f"    rule: {finding.policy_file}:{finding.policy_line}", "faint")
+
+
+def waiting_on(verdict: Verdict, causes: set[str]) -> list[str]:
+    """The verdict lists each rule after what it needs, so one pass finds those that wait through others."""
+    waiting = []
+    for rule in verdict.rules:
+        if causes.intersection(rule.blocked_by):
+            causes.add(rule.name)
+            waiting += [] if rule.kind == "gate" else [rule.name]
+    return waiting
+
+
+def _names(names: list[str]) -> str:
+    more = len(names) - MOST_FINDINGS_SHOWN
+    return ", ".join(names[:MOST_FINDINGS_SHOWN]) + (f" and {more} more" if more > 0 else "")
+
+
+def _reports(verdict: Verdict, paint: Painter) -> list[str]:
+    lines = [paint(f"{name}: {shorten(text(value), 200)}") for name, value in verdict.report.items()]
+    return ["\n".join(lines)] if lines else []
+
+
+def summary(verdict: Verdict, paint: Painter) -> str:
+    terms = f"accepts {verdict.accepts}" + (f", mode {verdict.mode}" if verdict.mode else "")
+    state = paint(f"{verdict.gate} is {'open' if verdict.open else 'closed'}", "strong")
+    counts = ", ".join(tally(verdict).values())
+    return f"{state}: {paint(verdict.grade.value, verdict.grade.value)} ({paint(terms)}). {counts}."
+
+
+def tally(verdict: Verdict) -> dict[str, str]:
+    """How many rules came to what, in words, and how many warnings there are."""
+    rules = [rule for rule in verdict.rules if rule.kind != "gate"]
+    states = Counter("not evaluated" if rule.blocked_by and not rule.findings else rule.grade.value for rule in rules)
+    states["skipped"] = len(verdict.skipped)
+    counts = {
+        str(state): f"{states[state]} {state}" for state in (*GRADES, "not evaluated", "skipped") if states[state]
+    }
+    if warnings := sum(finding.grade == "warn" for finding in verdict.findings):
+        counts["warn"] = counted(warnings, "warning")
+    return counts

@@ -1,0 +1,1 @@
+"""Computes a policy's values, and collects what its statements find."""

@@ -1,0 +1,140 @@
+"""Reading an input, checking it against its type, and cutting evidence down to what is attested."""
+
+from collections.abc import Callable
+from itertools import islice
+from typing import Any, NamedTuple
+
+from ...model.errors import Breakdown, EvaluationError, InputInvalid, InputMissing
+from ...model.grades import FAILED, UNAVAILABLE
+from ...model.validation import mismatches
+from ...model.values import revive
+from ...project.files import Project
+from ..plan import InputPlan
+from .notes import Blocked, Note, explain, notes_of
+from .state import Evaluation, Reading
+
+MAX_MISMATCHES = 100
+
+
+class Deferred(NamedTuple):
+    """A replacement for an input's reader, such as the file of `--input`."""
+
+    read: Callable[[Project], Any]
+
+
+class _Absent(EvaluationError):
+    """An input's own reader found nothing. No other error lets a `default` stand in."""
+
+
+def call_reader(evaluation: Evaluation, name: str, reader: Callable[..., Any], *arguments: Any) -> Any:
+    """Read for the input `name`, once a check. Evidence is cut down here, before `from` can compute with it."""
+    results, call = evaluation.request.reader_results, (name, reader, repr(arguments))
+    if call not in results:
+        try:
+            results[call] = reader(evaluation.project, *arguments)
+        except InputMissing as absence:
+            raise _Absent(str(absence), absence.file) from None
+        except InputInvalid:
+            raise
+        except Exception as error:
+            place = (error.file, error.line) if isinstance(error, EvaluationError) else ()
+            raise Breakdown(explain(error), *place) from None
+    value, plan = results[call], evaluation.plan.values[name]
+    if not isinstance(plan, InputPlan) or not plan.is_claim:
+        return value
+    if not evaluation.attested_only:
+        evaluation.readings[name].read_unsigned |= not _is_all_signed(evaluation, value)
+        return value
+    if records := _signed(evaluation, value):
+        return records
+    raise _Absent("nothing that it reads is attested")
+
+
+def load_input(evaluation: Evaluation, name: str, plan: InputPlan) -> Any:
+    reading = evaluation.readings[name] = Reading()
+    try:
+        reading.value = _read(evaluation, name, plan, reading)
+    except _Absent as absence:
+        if plan.default is None or evaluation.attested_only:
+            message = f"`{name}` is missing: {absence}"
+            raise Blocked(Note(plan.origin, "input-missing", UNAVAILABLE, message, file=absence.file)) from None
+        return evaluation.code[plan.default](evaluation)
+    except InputInvalid as fault:
+        note = Note(plan.origin, "input-invalid", FAILED, str(fault), file=fault.file, line=fault.line)
+        raise Blocked(note) from None
+    except Blocked:
+        raise
+    except Exception as error:
+        raise Blocked(*notes_of(error, plan.origin)) from None
+    reading.present = True
+    _validate(evaluation, name, plan, reading.value)
+    reading.attested = plan.is_evidence and _is_attested(evaluation, name, plan, reading.value)
+    return revive(reading.value, plan.type) if plan.has_times else reading.value
+
+
+def attested_part(evaluation: Evaluation, first: Evaluation, name: str, plan: InputPlan) -> Any:
+    """Give an evidence input as the second evaluation sees it."""
+    is_fixed = name in evaluation.request.attested or name in evaluation.request.inputs
+    if not plan.is_claim and not is_fixed:
+        return load_input(evaluation, name, plan)
+    value = first[name]
+    if first.readings[name].attested:
+        return value
+    if not is_fixed and evaluation.project.seen.attested:
+        records = _signed(evaluation, load_input(evaluation, name, plan))
+        if records:
+            return records
+    raise Blocked(Note(plan.origin, "input-missing", UNAVAILABLE, f"`{name}` has nothing that is attested"))
+
+
+def _read(evaluation: Evaluation, name: str, plan: InputPlan, reading: Reading) -> Any:
+    project, given = evaluation.project, evaluation.request.inputs
+    documents = project.seen.documents
+    before = len(documents)
+    try:
+        if name not in given:
+            return evaluation.code[plan.read](evaluation)
+        if isinstance(given[name], Deferred):
+            return given[name].read(project)
+        project.place(given[name], None)
+        return given[name]
+    finally:
+        if len(documents) > before:
+            of_others = {id(each) for other in evaluation.readings.values() for each in other.documents}
+            reading.documents = [each for each in documents[before:] if id(each) not in of_others]
+
+
+def _validate(evaluation: Evaluation, name: str, plan: InputPlan, value: Any) -> None:
+    partial = evaluation.request.is_test and plan.typed_by_reader
+    if evaluation.code[plan.accepts](value):
+        return
+    found = list(islice(mismatches(plan.type, value, partial=partial), MAX_MISMATCHES + 1))
+    notes = [Note(plan.origin, "input-invalid", FAILED, each.message(name), each.fix, each.site) for each in found]
+    if found and not isinstance(value, list | dict):
+        # A bare value, such as the null of an empty file, has no identity to find it by.
+        file = next((each.file for each in evaluation.readings[name].documents if each.value is value), None)
+        notes[0] = notes[0]._replace(file=file, line=1 if file else None)
+    if len(notes) > MAX_MISMATCHES:
+        notes[-1] = notes[-1]._replace(message=f"`{name}` has more faults than these {MAX_MISMATCHES}", fix=None)
+    if notes:
+        raise Blocked(*notes)
+
+
+def _is_attested(evaluation: Evaluation, name: str, plan: InputPlan, value: Any) -> bool:
+    if name in evaluation.request.attested:
+        return True
+    readings = evaluation.readings
+    if name in evaluation.request.inputs or not all(
+        readings[each].attested for each in plan.sources if each in readings
+    ):
+        return False
+    return not plan.is_claim or (not readings[name].read_unsigned and _is_all_signed(evaluation, value))
+
+
+def _is_all_signed(evaluation: Evaluation, value: Any) -> bool:
+    return isinstance(value, list) and 0 < len(value) == len(_signed(evaluation, value))
+
+
+def _signed(evaluation: Evaluation, value: Any) -> list[Any]:
+    attested = evaluation.project.seen.attested
+    return [record for record in value if id(record) in attested] if attested and isinstance(value, list) else []

@@ -1,0 +1,130 @@
+"""Findings as evaluation makes them, before anyone has asked where their values stand in a file."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ...model.errors import EvaluationError, is_breakdown
+from ...model.grades import UNAVAILABLE
+from ...model.limits import FINDINGS
+from ...model.sites import Site
+from ..plan import Origin
+
+# What the engine finds of its own accord. No waiver lifts these, and no gate restates them.
+ENGINE_CODES = {
+    "input-missing",
+    "input-invalid",
+    "evaluation-error",
+    "unattested",
+    "nothing-applied",
+    "no-mode-fits",
+    "wrong-mode",
+}
+
+
+class Note(NamedTuple):
+    origin: Origin
+    code: str
+    grade: int
+    message: str
+    fix: str | None = None
+    site: Site | None = None
+    file: str | None = None
+    line: int | None = None
+    is_breakdown: bool = False
+
+
+class Blocked(Exception):
+    """A value cannot be had, for reasons that are findings in their own right, such as a missing input."""
+
+    def __init__(self, *notes: Note) -> None:
+        super().__init__(notes[0].message)
+        self.notes = notes
+
+
+def notes_of(error: Exception, origin: Origin, site: Site | None = None) -> tuple[Note, ...]:
+    if isinstance(error, Blocked):
+        return error.notes
+    file, line = (error.file, error.line) if isinstance(error, EvaluationError) else (None, None)
+    return (
+        Note(
+            origin,
+            "evaluation-error",
+            UNAVAILABLE,
+            explain(error),
+            None,
+            site,
+            file,
+            line,
+            is_breakdown(error),
+        ),
+    )
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, EvaluationError | Blocked):
+        return str(error)
+    if isinstance(error, KeyError) and error.args:
+        return f"there is no field `{error.args[0]}`"
+    if isinstance(error, ZeroDivisionError):
+        return "division by zero"
+    if isinstance(error, MemoryError):
+        return "there is not enough memory"
+    if isinstance(error, RecursionError):
+        return "a value is nested too deeply"
+    return f"{type(error).__name__}: {error}"
+
+
+class Notebook:
+    """Collects one rule's findings. Generated code calls it, and only when a statement does not hold."""
+
+    __slots__ = ("_blocks", "_room", "examined", "notes")
+
+    def __init__(self, room: int = FINDINGS.default) -> None:
+        self._room = room
+        self.notes: list[Note] = []
+        self.examined = 0  # beyond what the rule's own loops count
+        self._blocks: list[Exception] = []
+
+    def fail(
+        self,
+        origin: Origin,
+        message: Callable[[], str],
+        site: Callable[[], tuple[Any, Any]] | None,
+        fix: Callable[[], str] | None,
+        code: Callable[[], str] | None,
+        fallback: str,
+    ) -> None:
+        """Note a false condition. It stays noted if its wording cannot be computed; that is noted too."""
+        self.require_room()
+        place = self._attempt(origin, site)
+        wording = self._attempt(origin, message) or fallback
+        named = (code and self._attempt(origin, code)) or origin.code
+        advice = fix and self._attempt(origin, fix)
+        self.notes.append(Note(origin, named, origin.grade, wording, advice, place and Site(*place)))
+
+    def error(self, origin: Origin, error: Exception, site: tuple[Any, Any] | None = None) -> None:
+        self.require_room()
+        if isinstance(error, Blocked):
+            if error in self._blocks:
+                return
+            self._blocks.append(error)
+        self.notes += notes_of(error, origin, site and Site(*site))
+
+    def require_room(self, more: int = 1) -> None:
+        if len(self.notes) + more > self._room:
+            raise FINDINGS.exceeded("the rule was stopped, since the check is at", "findings")
+
+    def _attempt(self, origin: Origin, compute: Callable[[], Any] | None) -> Any:
+        try:
+            return compute() if compute else None
+        except Exception as error:
+            self.error(origin, error)
+            return None
+
+
+def attempt(compute: Callable[[], Any]) -> Any:
+    """Give null for what the engine only looks at of its own accord, such as the default place of a finding."""
+    try:
+        return compute()
+    except Exception:
+        return None

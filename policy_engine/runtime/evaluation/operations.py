@@ -1,0 +1,114 @@
+"""What generated code calls where a Python operator would be too lenient or too terse."""
+
+import math
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
+from typing import Any
+
+from ...model.errors import Breakdown, EvaluationError
+from ...model.types import Type
+from ...model.validation import Mismatch, mismatches
+from ...model.values import brief, describe
+
+
+def cast(value: Any, accepts: Callable[[Any], bool], type: Type, subject: str) -> Any:
+    """Check a value whose type was not known when the policy was compiled."""
+    if not accepts(value):
+        for mismatch in mismatches(type, value):
+            raise EvaluationError(mismatch.message(subject))
+    return value
+
+
+def member(container: Any, key: Any, subject: str) -> Any:
+    if isinstance(container, dict) and isinstance(key, str):
+        if key not in container:
+            raise EvaluationError(f"`{subject}` has no key `{key}`")
+        return container[key]
+    if not isinstance(container, list | str) or _family(key) != "number" or isinstance(key, float):
+        raise EvaluationError(f"`{subject}` is {describe(container)}, which has no member {brief(key)}")
+    if not -len(container) <= key < len(container):
+        raise EvaluationError(f"`{subject}` has no item {key}: its length is {len(container)}")
+    return container[key]
+
+
+def sliced(sequence: Any, start: int | None, stop: int | None) -> Any:
+    if not isinstance(sequence, list | str):
+        raise EvaluationError(f"{describe(sequence)} cannot be sliced")
+    return sequence[start:stop]
+
+
+def members_of(container: Any, subject: str) -> list[Any]:
+    """What `in` searches in an untyped value. Text is refused: where a list was meant, a substring would pass."""
+    if not isinstance(container, list | dict):
+        raise EvaluationError(f"`{subject}` must be a list or a mapping, but is {describe(container)}")
+    return container if isinstance(container, list) else list(container)
+
+
+def finite(number: float) -> float:
+    if isinstance(number, float) and not math.isfinite(number):
+        raise EvaluationError("a number grew too large")
+    return number
+
+
+def add(left: Any, right: Any) -> Any:
+    """`+` on two untyped values."""
+    if _family(left) != _family(right) or _family(left) not in ("number", "text", "list", "duration"):
+        raise EvaluationError(f"cannot add {describe(left)} and {describe(right)}")
+    return finite(left + right)
+
+
+def ordered(values: Iterable[Any]) -> list[Any]:
+    """Refuse untyped values that have no order among them."""
+    values = list(values)
+    for value in values:
+        if _family(value) != _family(values[0]) or _family(value) in (None, "list"):
+            raise EvaluationError(f"{describe(values[0])} and {describe(value)} have no order")
+    return values
+
+
+def compare(left: Any, right: Any) -> int:
+    """Give -1, 0 or 1 for two untyped values."""
+    ordered([left, right])
+    return int(left > right) - int(left < right)
+
+
+def shown(subject: str, value: Any) -> str:
+    return f"{subject} is {brief(value)}"
+
+
+def with_reasons(statement: str, reasons: list[str] | None) -> str:
+    return f"{statement}: {', '.join(dict.fromkeys(reasons))}" if reasons else statement
+
+
+def fault_messages(faults: list[Mismatch], subject: str) -> list[str]:
+    return [fault.message(subject) for fault in faults]
+
+
+def fault_site(faults: list[Mismatch], whole: tuple[Any, Any]) -> tuple[Any, Any]:
+    site = faults[0].site
+    return whole if site.key is None else site
+
+
+def first_item_that_is(flags: list[bool], flag: bool) -> list[str]:
+    return [shown(f"item {flags.index(flag)}", flag)]
+
+
+def _family(value: Any) -> str | None:
+    families = ((int, "number"), (float, "number"), (str, "text"), (list, "list"), (datetime, "time"))
+    for kind, family in (*families, (timedelta, "duration")):
+        if isinstance(value, kind) and not isinstance(value, bool):
+            return family
+    return None
+
+
+def one_or_many(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def call_hosted(function: Callable[..., Any], name: str, *arguments: Any) -> Any:
+    try:
+        return function(*arguments)
+    except EvaluationError:
+        raise
+    except Exception as error:
+        raise Breakdown(f"`{name}` raised {type(error).__name__}: {error}") from None

@@ -1,0 +1,216 @@
+"""Grades rules and gates: once on everything, and again on attested evidence alone."""
+
+from functools import partial
+
+from ...model.grades import FAILED, PROVISIONAL, UNAVAILABLE, VERIFIED, WARN
+from ..evaluation.lazy import LazyEvaluation
+from ..evaluation.notes import ENGINE_CODES, Note, Notebook, notes_of
+from ..evaluation.state import Evaluation
+from ..plan import Link, MemberPlan
+
+NOTHING: frozenset[str] = frozenset()
+
+
+class Outcome:
+    """A graded rule, lineage or gate. `parts` follows the plan's links, with None for one that was skipped."""
+
+    __slots__ = ("decided", "evaluated", "examined", "grade", "notes", "parts", "plan", "standing")
+
+    def __init__(
+        self,
+        plan: MemberPlan,
+        notes: list[Note],
+        parts: "list[Outcome | None]",
+        examined: int = 0,
+        evaluated: bool = True,
+        decided: bool = True,
+    ) -> None:
+        self.plan = plan
+        self.notes = notes
+        self.parts = parts
+        self.examined = examined
+        self.evaluated = evaluated  # false if what it needs kept it from running
+        self.decided = decided  # false if its `when` could not be computed
+        grade = VERIFIED
+        for note in notes:
+            if note.grade < grade:
+                grade = note.grade
+        for part in parts:
+            if part is not None and part.standing < grade:
+                grade = part.standing
+        self.grade: int = grade
+        # The grade it counts as inside something else: a closed gate is `unavailable` at best.
+        self.standing: int = grade if grade >= plan.accepts else min(grade, UNAVAILABLE)
+
+    def replacing(self, notes: list[Note], parts: "list[Outcome | None]") -> "Outcome":
+        return Outcome(self.plan, notes, parts, self.examined, self.evaluated, self.decided)
+
+
+def judge(evaluation: Evaluation, name: str) -> Outcome:
+    first = _Round(evaluation)
+    outcome = first.outcome(name, NOTHING)
+    if not evaluation.plan.members[name].evidence or not evaluation.unattested():
+        return outcome
+    attested_only = LazyEvaluation(evaluation.plan, evaluation.code, evaluation.request, evaluation)
+    second = _Round(attested_only, first)
+    return _Comparison(first, second).outcome(outcome, second.outcome(name, NOTHING))
+
+
+class _Round:
+    """Grades on one evaluation's values."""
+
+    def __init__(self, evaluation: Evaluation, first: "_Round | None" = None) -> None:
+        self.evaluation = evaluation
+        self._first = first
+        self._room = evaluation.request.most_findings
+        self._members = evaluation.plan.members
+        self._outcomes: dict[str | tuple[str, frozenset[str]], Outcome] = {}
+
+    def outcome(self, name: str, without: frozenset[str]) -> Outcome:
+        plan = self._members[name]
+        if self._first is not None and not plan.evidence:
+            return self._first.outcome(name, without)
+        is_gate = plan.kind == "gate"
+        key = (name, without) if is_gate else name
+        if (outcome := self._outcomes.get(key)) is None:
+            outcome = self._outcomes[key] = self._gate(plan, without) if is_gate else self._rule(plan)
+        return outcome
+
+    def _gate(self, plan: MemberPlan, without: frozenset[str]) -> Outcome:
+        parts = [None if link.name in without else self._member(link, without) for link in plan.links]
+        notes = []
+        for part, link in zip(parts, plan.links, strict=True):
+            if part is not None and not link.warns:
+                break
+        else:
+            notes.append(Note(plan.origin, "nothing-applied", UNAVAILABLE, f"no rule of `{plan.name}` applied"))
+        for mode in plan.reported_modes:
+            try:
+                self.evaluation[mode]
+            except Exception as error:
+                notes += [note for note in notes_of(error, plan.origin) if note.code == "wrong-mode"]
+        return Outcome(plan, notes, parts)
+
+    def _member(self, link: Link, without: frozenset[str]) -> Outcome | None:
+        try:
+            if link.when is not None and not self.evaluation.code[link.when](self.evaluation):
+                return None
+        except Exception as error:
+            plan = self.evaluation.plan.members[link.name]
+            return Outcome(plan, list(notes_of(error, link.origin)), [], decided=False)
+        outcome = self.outcome(link.name, without | link.without if link.without else without)
+        return _restated(outcome, link, {}) if link.warns or link.code is not None else outcome
+
+    def _rule(self, plan: MemberPlan) -> Outcome:
+        needs: list[Outcome | None] = [self.outcome(link.name, NOTHING) for link in plan.links] if plan.links else []
+        for need in needs:
+            if need is not None and need.standing < PROVISIONAL:
+                return Outcome(plan, [], needs, evaluated=False)
+        evaluation, notebook, examined = self.evaluation, Notebook(self._room), 0
+        if (watcher := evaluation.request.watcher) is not None:
+            watcher.begin("rule", plan.name)
+        try:
+            examined = evaluation.code[plan.body](evaluation, notebook) if plan.body else self._lineage(plan, notebook)
+        except Exception as error:
+            notebook.notes[self._room :] = notes_of(error, plan.origin)
+        if notes := notebook.notes:
+            self._room = max(self._room - len(notes), 0)
+            notes = notes if evaluation.plan.waive is None else evaluation.plan.waive(evaluation, notes)
+        if watcher is not None:
+            watcher.end()
+        return Outcome(plan, notes, needs, examined + notebook.examined)
+
+    def _lineage(self, plan: MemberPlan, notebook: Notebook) -> int:
+        evaluation, code = self.evaluation, self.evaluation.code
+        lineage = evaluation[plan.name]
+        pin = lineage.plan.pin and partial(code[lineage.plan.pin], evaluation, notebook)
+        examined: int = lineage.judge(notebook, pin, lineage.plan.fix and partial(code[lineage.plan.fix], evaluation))
+        notebook.require_room(0)
+        return examined
+
+
+class _Comparison:
+    """Lowers what the first round found to what the second one bears out. It never raises a grade."""
+
+    def __init__(self, first: _Round, second: _Round) -> None:
+        self._first = first
+        self._second = second
+        self._compared: dict[tuple[Outcome, Outcome], Outcome] = {}
+
+    def outcome(self, first: Outcome, second: Outcome, way: tuple[Link, ...] = ()) -> Outcome:
+        """`way` is the links that lead here from the gate being checked."""
+        plan = first.plan
+        if not plan.evidence:
+            return first
+        if (first, second) not in self._compared:
+            links = zip(plan.links, first.parts, second.parts, strict=True)
+            parts = [self._part(plan, one, other, (*way, link)) for link, one, other in links]
+            known = {(note.origin, note.message) for note in first.notes}
+            failures = [note for note in _failures(second) if (note.origin, note.message) not in known]
+            outcome = first.replacing(first.notes + failures, parts)
+            # A gate whose members already say what is unattested does not say it again.
+            unexplained = VERIFIED if plan.kind == "gate" else PROVISIONAL
+            is_lower = outcome.grade >= unexplained and second.grade < first.grade
+            self._compared[first, second] = self._lowered(outcome, plan) if is_lower else outcome
+        return self._compared[first, second]
+
+    def _part(
+        self, owner: MemberPlan, first: Outcome | None, second: Outcome | None, way: tuple[Link, ...]
+    ) -> Outcome | None:
+        if first is None or not first.decided:
+            failures = second and _only_failures(second, {})
+            if failures is None or first is None:
+                return failures or first
+            known = {(note.origin, note.message) for note in first.notes}
+            notes = [note for note in failures.notes if (note.origin, note.message) not in known]
+            return failures.replacing(notes + first.notes, failures.parts)
+        if owner.kind != "gate":
+            way = tuple(link._replace(without=NOTHING) for link in way)
+        if second is not None and second.decided:
+            return self.outcome(first, second, way)
+        # It applies only on somebody's word. That word must not also hide what attested evidence says of it.
+        second = self._second.outcome(first.plan.name, NOTHING.union(*(link.without for link in way)))
+        for link in reversed(way):
+            second = _restated(second, link, {})
+        outcome = self.outcome(first, second, way)
+        return outcome if outcome.grade < VERIFIED else self._lowered(outcome, owner)
+
+    def _lowered(self, outcome: Outcome, reader: MemberPlan) -> Outcome:
+        """Add the finding that names the unattested evidence which `reader` reaches."""
+        evaluation = self._first.evaluation
+        unattested = evaluation.unattested()
+        notes = []
+        for name in [name for name in reader.evidence if name in unattested] or reader.evidence:
+            reading = evaluation.readings.get(name)
+            basis = f"the absence of `{name}`" if reading is not None and not reading.present else f"`{name}`"
+            origin = outcome.plan.origin._replace(inputs=(name,))
+            fix = f"Have `{name}` signed by a trusted key, or vouch for it with `--attested {name}`."
+            notes.append(Note(origin, "unattested", PROVISIONAL, f"this rests on {basis}, which is not attested", fix))
+        return outcome.replacing(outcome.notes + notes, outcome.parts)
+
+
+def _restated(outcome: Outcome, link: Link, known: dict[int, Outcome]) -> Outcome:
+    """Apply a member's `as warn` and `code` to what its statements found. What the engine found stays as it is."""
+    if not link.warns and link.code is None:
+        return outcome
+    if id(outcome) not in known:
+        notes = [
+            note
+            if note.code in ENGINE_CODES
+            else note._replace(code=link.code or note.code, grade=WARN if link.warns else note.grade)
+            for note in outcome.notes
+        ]
+        known[id(outcome)] = outcome.replacing(notes, [part and _restated(part, link, known) for part in outcome.parts])
+    return known[id(outcome)]
+
+
+def _failures(outcome: Outcome) -> list[Note]:
+    return [note for note in outcome.notes if note.is_breakdown or (note.grade == FAILED and note.origin.binding)]
+
+
+def _only_failures(outcome: Outcome, known: dict[int, Outcome | None]) -> Outcome | None:
+    """Cut what applied only in the second round down to its failed statements."""
+    if id(outcome) not in known:
+        notes, parts = _failures(outcome), [part and _only_failures(part, known) for part in outcome.parts]
+        known[id(outcome)] = outcome.replacing(notes, parts) if notes or any(parts) else None
+    return known[id(outcome)]

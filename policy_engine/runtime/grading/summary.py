@@ -1,0 +1,194 @@
+"""Turns a graded gate into a verdict. Lines and digests wait until someone asks for them."""
+
+from itertools import islice
+from typing import Any
+
+from ...model.digests import sha256_of
+from ...model.grades import GRADES, PROVISIONAL, UNAVAILABLE
+from ...model.times import time_text
+from ...model.values import canonical, plain
+from ...project.documents import excerpts
+from ..evaluation.notes import Note, attempt, notes_of
+from ..evaluation.state import Evaluation, Reading
+from ..plan import InputPlan, ModesPlan
+from .judging import Outcome, judge
+from .locator import Locator
+from .verdict import Details, Finding, RuleResult, Verdict
+
+
+def evaluate(evaluation: Evaluation, name: str) -> Verdict:
+    outcome = judge(evaluation, name)
+    summary = _Summary(evaluation, outcome)
+    plan, request = outcome.plan, evaluation.request
+    report = {}
+    if plan.reports:
+        evaluation.grades = {each: GRADES[grade].value for each, grade in summary.grades().items()}
+        report = {key: _computed(evaluation, code) for key, code in plan.reports}
+    params = {param: _value(evaluation, param) for param in plan.params} if plan.params else {}
+    now = time_text(request.now) if request.now and request.now_was_read else None
+    details = Details(
+        summary.findings, summary.rules, summary.skipped, summary.inputs, summary.excerpts, summary.applied
+    )
+    grade, accepts = GRADES[outcome.grade], GRADES[plan.accepts or PROVISIONAL]
+    return Verdict(name, grade, accepts, _mode(evaluation), report, params, now, evaluation.plan.sha256, details)
+
+
+def answer(evaluation: Evaluation, name: str) -> tuple[Any, tuple[Finding, ...]]:
+    """Give a query's value, or the findings that stand in its way."""
+    plan = evaluation.plan.members[name]
+    try:
+        return plain(evaluation.code[plan.body or ""](evaluation)), ()
+    except Exception as error:
+        return None, _Summary(evaluation, Outcome(plan, list(notes_of(error, plan.origin)), [])).findings()
+
+
+def _computed(evaluation: Evaluation, code: str) -> Any:
+    return attempt(lambda: plain(evaluation.code[code](evaluation)))
+
+
+def _value(evaluation: Evaluation, name: str) -> Any:
+    return attempt(lambda: plain(evaluation[name]))
+
+
+def _mode(evaluation: Evaluation) -> str | None:
+    """The policy's own mode if it was read, or else that of an import."""
+    modes = [name for name in evaluation if isinstance(evaluation.plan.values.get(name), ModesPlan)]
+    return str(evaluation[min(modes, key=lambda name: (name.count("."), name))]) if modes else None
+
+
+class _Summary:
+    __slots__ = ("_evaluation", "_excerpts", "_findings", "_notes", "_outcomes", "_rules", "_top")
+
+    def __init__(self, evaluation: Evaluation, top: Outcome) -> None:
+        self._evaluation = evaluation
+        self._top = top
+        self._outcomes: dict[str, list[Outcome]] = {}
+        self._notes: dict[str, list[Note]] | None = None
+        self._findings: tuple[Finding, ...] | None = None
+        self._rules: tuple[RuleResult, ...] | None = None
+        self._excerpts: dict[tuple[str, int], str] | None = None
+
+    def grades(self) -> dict[str, int]:
+        return {name: min(each.grade for each in outcomes) for name, outcomes in self._by_name().items()}
+
+    def findings(self) -> tuple[Finding, ...]:
+        if self._findings is None:
+            notes = [note for each in self._noted().values() for note in each]
+            locator = Locator(self._evaluation, notes)
+            self._findings = tuple([Finding(note, locator, number) for number, note in enumerate(notes)])
+        return self._findings
+
+    def rules(self) -> tuple[RuleResult, ...]:
+        if self._rules is None:
+            notes, findings, top = self._noted(), iter(self.findings()), self._top.plan
+            self._rules = tuple(
+                _result(outcomes, tuple(islice(findings, len(notes[name]))))
+                for name, outcomes in self._by_name().items()
+                if notes[name] or name != top.name or top.kind != "gate"
+            )
+        return self._rules
+
+    def skipped(self) -> tuple[str, ...]:
+        by_name = self._by_name()
+        linked = (
+            link.name for outcomes in by_name.values() for each in outcomes if each.parts for link in each.plan.links
+        )
+        return tuple(dict.fromkeys(name for name in linked if name not in by_name))
+
+    def applied(self) -> dict[str, set[str]]:
+        return {
+            name: {part.plan.name for each in outcomes for part in filter(None, each.parts)}
+            for name, outcomes in self._by_name().items()
+        }
+
+    def inputs(self) -> list[dict[str, Any]]:
+        evaluation, project = self._evaluation, self._evaluation.project
+        entries = []
+        for name, reading in sorted(evaluation.readings.items()):
+            plan = evaluation.plan.values[name]
+            kind = "evidence" if isinstance(plan, InputPlan) and plan.is_evidence else "artifact"
+            entries.append({"name": name, "kind": kind, "sha256": _digest(reading), "attested": reading.attested})
+        of_inputs = {document.file for document in project.seen.documents}
+        for path in sorted(project.seen.consulted | (project.seen.contents.keys() - of_inputs)):
+            digest = project.sha256(path) if path in project.seen.contents else None
+            entries.append({"name": path, "kind": "file", "sha256": digest, "attested": False})
+        return entries
+
+    def excerpts(self) -> dict[tuple[str, int], str]:
+        if self._excerpts is None:
+            seen = self._evaluation.project.seen
+            contents = seen.contents | {
+                each.file: each.content for each in seen.documents if each.file and each.content
+            }
+            wanted: dict[str, set[int]] = {}
+            for finding in self.findings():
+                if finding.file and finding.line and finding.file in contents:
+                    wanted.setdefault(finding.file, set()).add(finding.line)
+            self._excerpts = {
+                (file, line): text
+                for file, lines in wanted.items()
+                for line, text in excerpts(contents[file], lines).items()
+            }
+        return self._excerpts
+
+    def _by_name(self) -> dict[str, list[Outcome]]:
+        """Every outcome after those it rests on. One name has several if gates reach it in different ways."""
+        if not self._outcomes:
+            by_name: dict[str, list[Outcome]] = {}
+            _gather(self._top, by_name)
+            self._outcomes = by_name
+        return self._outcomes
+
+    def _noted(self) -> dict[str, list[Note]]:
+        if self._notes is None:
+            self._notes = {name: _notes(outcomes) for name, outcomes in self._by_name().items()}
+        return self._notes
+
+
+def _gather(outcome: Outcome, by_name: dict[str, list[Outcome]]) -> None:
+    if outcome not in by_name.get(outcome.plan.name, ()):
+        for part in outcome.parts:
+            if part is not None:
+                _gather(part, by_name)
+        by_name.setdefault(outcome.plan.name, []).append(outcome)
+
+
+def _notes(outcomes: list[Outcome]) -> list[Note]:
+    if len(outcomes) == 1 and not outcomes[0].parts:
+        return outcomes[0].notes
+    notes = list(outcomes[0].notes)
+    for outcome in outcomes[1:]:
+        known = {note[:4] for note in notes}
+        notes += [note for note in outcome.notes if note[:4] not in known]
+    closed = {
+        part.plan.name: outcome.plan.origin
+        for outcome in outcomes
+        for part in outcome.parts
+        if part is not None and part.standing < part.grade
+    }
+    if not closed:
+        return notes
+    message = "the gate `{}` is closed: it is provisional, and accepts only verified"
+    return notes + [Note(at, "gate-closed", UNAVAILABLE, message.format(name)) for name, at in closed.items()]
+
+
+def _result(outcomes: list[Outcome], findings: tuple[Finding, ...]) -> RuleResult:
+    plan = outcomes[0].plan
+    blockers = (
+        part for each in outcomes if plan.kind == "gate" or not each.evaluated for part in filter(None, each.parts)
+    )
+    blocked_by = tuple(dict.fromkeys(part.plan.name for part in blockers if part.standing < PROVISIONAL))
+    grade = GRADES[min(each.grade for each in outcomes)]
+    return RuleResult(
+        plan.name, plan.kind, plan.title, grade, max(each.examined for each in outcomes), findings, blocked_by
+    )
+
+
+def _digest(reading: Reading) -> str | None:
+    """Of the file's bytes if the input is one file, and else of the value's canonical JSON."""
+    if not reading.present:
+        return None
+    content = next((each.content for each in reading.documents if each.value is reading.value), None)
+    if content is None:
+        content = attempt(lambda: canonical(reading.value, ascii=True).encode())
+    return None if content is None else sha256_of(content)

@@ -1,0 +1,1 @@
+"""Stepping a machine, and replaying recorded steps."""

@@ -1,0 +1,20 @@
+"""Where the grammar, the schemas and the packs are, and the names that several layers must agree on."""
+
+import os
+
+PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+# A wheel holds them inside the package. In a checkout they are beside it.
+_HOME = os.path.join(PACKAGE, "_data") if os.path.isdir(os.path.join(PACKAGE, "_data")) else os.path.dirname(PACKAGE)
+
+GRAMMAR = os.path.join(_HOME, "grammar", "policy.lark")
+SCHEMAS = os.path.join(_HOME, "schemas")
+LINT_MANUAL = os.path.join(_HOME, "docs", "lint.md")
+PACKS = os.path.join(_HOME, "rules")
+
+PACK = "pack:"
+MAIN_POLICIES = ("main.policy", "main.policy.yaml")
+LEDGER = ".policy/ledger.jsonl"
+
+
+def pack_names() -> list[str]:
+    return sorted(name for name in os.listdir(PACKS) if os.path.isfile(os.path.join(PACKS, name, "main.policy")))
