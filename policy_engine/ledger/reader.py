@@ -1,7 +1,6 @@
 """The `ledger` reader."""
 
 from typing import TYPE_CHECKING, NamedTuple
-from weakref import WeakKeyDictionary
 
 from ..model.errors import EvaluationError, InputMissing
 from ..project.files import Project
@@ -21,9 +20,6 @@ class Ledger(NamedTuple):
     records: list[Record]  # oldest first
     entries: "dict[str, Entry]"
     heads: list[str]
-
-
-_OPENED: WeakKeyDictionary[Project, Ledger] = WeakKeyDictionary()
 
 
 @REGISTRY.reader(f"ledger(kind: {_KIND}) -> list[any]")
@@ -58,9 +54,7 @@ def read_ledger_ids(project: Project, rev: str) -> list[str]:
 
 def open_ledger(project: Project) -> Ledger:
     """Read and verify the ledger, once for a project. One that does not exist is empty."""
-    if project not in _OPENED:
-        _OPENED[project] = _read(project)
-    return _OPENED[project]
+    return project.memory.once(open_ledger, lambda: _read(project))
 
 
 def ledger_of(entries: "dict[str, Entry]", trust: "Trust") -> Ledger:

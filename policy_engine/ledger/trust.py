@@ -49,7 +49,7 @@ class Trust(NamedTuple):
 
 def read_trust(project: Project) -> Trust:
     """Under `--policy-ref` the work tree's copy is not looked at. With no trust file, nobody is trusted."""
-    commit = project.seen.policy_commit
+    commit = project.memory.policy_commit
     try:
         if commit is None:
             content = project.read(TRUST)
@@ -91,7 +91,7 @@ def parse_trust(content: bytes) -> Trust:
 
 def schema_faults(value: Any) -> list[tuple[KeyPath, str]]:
     from ..formats.yaml import parse_yaml
-    from ..model.cerberus_schemas import schema_mismatches
+    from ..model.conformance import schema_mismatches
 
     with open(os.path.join(SCHEMAS, "trust.yaml"), encoding="utf-8") as stream:
         schema, _ = parse_yaml(stream.read())

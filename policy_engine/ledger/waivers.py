@@ -23,7 +23,7 @@ def waive(evaluation: "Evaluation", notes: list[Note]) -> list[Note]:
     ]
     if not waivable:
         return notes
-    evaluation.project.seen.consulted.add(LEDGER)
+    evaluation.project.memory.consulted.add(LEDGER)
     try:
         waivers = read_ledger(evaluation.project, "waiver")
     except InputMissing:

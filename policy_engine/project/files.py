@@ -8,34 +8,8 @@ from ..model.digests import sha256_of
 from ..model.errors import EvaluationError, InputMissing
 from ..system.reading import kind_of, read_regular_file
 from .documents import Document, LineFinder
+from .memory import Memory
 from .paths import normalise
-
-
-class Seen:
-    """What a check has looked at. The evaluator's side of a Project; readers have no use for it."""
-
-    __slots__ = (
-        "attested",
-        "consulted",
-        "contents",
-        "digests",
-        "documents",
-        "kinds",
-        "policy_commit",
-        "sizes",
-        "tool_call",
-    )
-
-    def __init__(self, policy_commit: str | None) -> None:
-        self.policy_commit = policy_commit  # if there is one, the trust file is read from it
-        self.tool_call: dict[str, Any] | None = None  # under a hook, what the agent is about to do
-        self.kinds: dict[str, str] = {}
-        self.sizes: dict[str, int] = {}
-        self.contents: dict[str, bytes] = {}
-        self.digests: dict[str, str] = {}
-        self.documents: list[Document] = []
-        self.attested: dict[int, Any] = {}
-        self.consulted: set[str] = set()
 
 
 class Project:
@@ -44,7 +18,7 @@ class Project:
     def __init__(self, root: str | os.PathLike[str], policy_commit: str | None = None) -> None:
         self._given_root = root
         self._root: str | None = None
-        self.seen = Seen(policy_commit)
+        self.memory = Memory(policy_commit)
 
     @property
     def root(self) -> str:
@@ -65,32 +39,32 @@ class Project:
     def kind(self, path: str, *, follow: bool = False) -> str:
         """Say `file`, `directory`, `other`, `missing` or, unless it is followed, `symlink`."""
         path = normalise(path)
-        if path not in self.seen.kinds:
+        if path not in self.memory.kinds:
             folder, _, name = path.rpartition("/")
-            self.seen.kinds[path] = kind_of(os.path.join(self.resolve(folder or "."), name), path)
-        if follow and self.seen.kinds[path] == "symlink":
+            self.memory.kinds[path] = kind_of(os.path.join(self.resolve(folder or "."), name), path)
+        if follow and self.memory.kinds[path] == "symlink":
             return kind_of(self.resolve(path), path)
-        return self.seen.kinds[path]
+        return self.memory.kinds[path]
 
     def read(self, path: str) -> bytes:
         """Give a regular file's bytes, the same ones each time. Raises InputMissing if there is no such file."""
         path = normalise(path)
-        if path not in self.seen.contents:
-            self.seen.contents[path] = read_regular_file(self.resolve(path), path)
-        return self.seen.contents[path]
+        if path not in self.memory.contents:
+            self.memory.contents[path] = read_regular_file(self.resolve(path), path)
+        return self.memory.contents[path]
 
     def size(self, path: str) -> int:
         """Give a regular file's size in bytes, without reading it."""
-        if self.kind(path, follow=True) != "file" or normalise(path) in self.seen.contents:
+        if self.kind(path, follow=True) != "file" or normalise(path) in self.memory.contents:
             return len(self.read(path))
-        return self.seen.sizes.setdefault(normalise(path), os.path.getsize(self.resolve(path)))
+        return self.memory.sizes.setdefault(normalise(path), os.path.getsize(self.resolve(path)))
 
     def sha256(self, path: str) -> str:
         """Give the SHA-256 of a regular file's bytes, in hex."""
         path = normalise(path)
-        if path not in self.seen.digests:
-            self.seen.digests[path] = sha256_of(self.read(path))
-        return self.seen.digests[path]
+        if path not in self.memory.digests:
+            self.memory.digests[path] = sha256_of(self.read(path))
+        return self.memory.digests[path]
 
     def names(self, folder: str) -> list[str]:
         """List a directory, sorted."""
@@ -114,11 +88,11 @@ class Project:
 
         `lines` is called only if a finding needs it. It gets key paths into the value and gives their line numbers.
         """
-        self.seen.documents.append(Document(value, file, content, lines, pointers))
+        self.memory.documents.append(Document(value, file, content, lines, pointers))
 
     def attest(self, record: Mapping[str, Any]) -> None:
         """Mark one record of a list as attested. Only for a reader that has verified a trusted signature on it."""
-        self.seen.attested[id(record)] = record
+        self.memory.attested[id(record)] = record
 
 
 class FakeProject(Project):
@@ -141,7 +115,7 @@ class FakeProject(Project):
         path = normalise(path)
         if path not in self._files:
             raise InputMissing(f"`{path}` does not exist", path)
-        return self.seen.contents.setdefault(path, self._files[path])
+        return self.memory.contents.setdefault(path, self._files[path])
 
     def size(self, path: str) -> int:
         return len(self.read(path))

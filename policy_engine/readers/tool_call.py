@@ -12,6 +12,6 @@ REGISTRY = Registry()
 @REGISTRY.reader("tool_call() -> {host: str, tool: str, command: str?, paths: list[str], outside: list[str]}")
 def read_tool_call(project: Project) -> dict[str, Any]:
     """What an agent is about to do. `paths` are those it would write, from the root; `outside` are absolute."""
-    if project.seen.tool_call is None:
+    if project.memory.tool_call is None:
         raise InputMissing("there is a tool call only under `policy-engine hook`")
-    return project.seen.tool_call
+    return project.memory.tool_call

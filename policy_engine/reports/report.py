@@ -120,8 +120,8 @@ class Report:
 
     @cached_property
     def _contents(self) -> dict[str, bytes]:
-        seen = self._evaluation.project.seen
-        return seen.contents | {each.file: each.content for each in seen.documents if each.file and each.content}
+        memory = self._evaluation.project.memory
+        return memory.contents | {each.file: each.content for each in memory.documents if each.file and each.content}
 
     def _standing(self, entry: dict[str, Any]) -> str:
         name = entry["name"]

@@ -13,7 +13,7 @@ from itertools import repeat
 from operator import call
 from typing import Any
 
-from ..model.cerberus_schemas import schema_mismatches
+from ..model.conformance import schema_mismatches
 from ..model.digests import sha256_of
 from ..model.errors import EvaluationError
 from ..model.sites import as_read
@@ -348,5 +348,5 @@ def file_size(project: Project, path: str) -> int:
 
 
 def _consult(project: Project, path: str) -> str:
-    project.seen.consulted.add(normalise(path))
+    project.memory.consulted.add(normalise(path))
     return path

@@ -49,7 +49,7 @@ def markdown(data):
         paths += [
             ("tables", n, "rows", row) for n, table in enumerate(value["tables"]) for row in range(len(table["rows"]))
         ]
-        assert all(0 < line <= len(data.splitlines()) + 1 for line in project.seen.documents[0].lines(paths).values())
+        assert all(0 < line <= len(data.splitlines()) + 1 for line in project.memory.documents[0].lines(paths).values())
 
 
 def plainly_matches(pattern, path):

@@ -75,7 +75,7 @@ def test_other_encodings_are_invalid(content, line):
 def test_each_match_is_placed_in_its_own_file():
     project = FakeProject({"a.json": '{\n"id": 1}', "b.yaml": "\n\nid: 2"})
     sites = [Site(record, "id") for record in files(project, "*")]
-    assert find_places(sites, project.seen.documents) == [Place("a.json", 2, "/id"), Place("b.yaml", 3, "/id")]
+    assert find_places(sites, project.memory.documents) == [Place("a.json", 2, "/id"), Place("b.yaml", 3, "/id")]
 
 
 def test_json_needs_no_other_parser():

@@ -60,7 +60,7 @@ def test_values_and_places(tmp_path):
     project = run(tmp_path, script, "é #1?%41.db")
     rows = sqlite(project, "é #1?%41.db", "t")
     assert rows == [{"a": 1, "b": 1.5, "c": "é", "d": "ab00", "e": None}]
-    assert find_places([Site(rows[0], "c")], project.seen.documents) == [Place("é #1?%41.db", None, "/0/c")]
+    assert find_places([Site(rows[0], "c")], project.memory.documents) == [Place("é #1?%41.db", None, "/0/c")]
 
 
 @pytest.mark.parametrize(

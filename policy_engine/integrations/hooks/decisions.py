@@ -79,7 +79,7 @@ class Judge(NamedTuple):
 
     def _verdict(self, gate: str, call: dict[str, Any] | None) -> Verdict:
         evaluation = self.policy._evaluation(self.policy._plan.members[gate].params, self.root, self.params)
-        evaluation.project.seen.tool_call = call
+        evaluation.project.memory.tool_call = call
         return evaluate(evaluation, gate)
 
 

@@ -9,7 +9,6 @@ import stat
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from urllib.parse import quote
-from weakref import WeakKeyDictionary, finalize
 
 from ...model.errors import EvaluationError, InputInvalid, InputMissing
 from ...model.limits import require_size
@@ -19,8 +18,6 @@ _LOCK_WAIT_SECONDS = 0.25
 _SMALLEST_DATABASE_BYTES = 512
 _LOG_FILES = ("-wal", "-shm")
 _RECOVER = "open it once with the program that writes it"
-
-_snapshots: WeakKeyDictionary[Project, dict[tuple[str, bool], sqlite3.Connection]] = WeakKeyDictionary()
 
 
 @contextmanager
@@ -35,12 +32,9 @@ def open_database(project: Project, path: str, *, ignore_log: bool = False) -> I
     if kind != "file":
         raise EvaluationError(f"`{path}` is not a regular file", path)
     location = project.resolve(path)
-    snapshots, key = _snapshots.setdefault(project, {}), (location, ignore_log)
     try:
-        if key not in snapshots:
-            snapshots[key] = _snapshot(location, path, ignore_log)
-            finalize(project, snapshots[key].close)
-        yield snapshots[key]
+        key = (open_database, location, ignore_log)
+        yield project.memory.held(key, lambda: closing(_snapshot(location, path, ignore_log)))
     except sqlite3.Error as error:
         raise _fault(error, path) from None
     except UnicodeDecodeError:

@@ -28,18 +28,16 @@ class _Absent(EvaluationError):
 
 def call_reader(evaluation: Evaluation, name: str, reader: Callable[..., Any], *arguments: Any) -> Any:
     """Read for the input `name`, once a check. Evidence is cut down here, before `from` can compute with it."""
-    results, call = evaluation.request.reader_results, (name, reader, repr(arguments))
-    if call not in results:
-        try:
-            results[call] = reader(evaluation.project, *arguments)
-        except InputMissing as absence:
-            raise _Absent(str(absence), absence.file) from None
-        except InputInvalid:
-            raise
-        except Exception as error:
-            place = (error.file, error.line) if isinstance(error, EvaluationError) else ()
-            raise Breakdown(explain(error), *place) from None
-    value, plan = results[call], evaluation.plan.values[name]
+    project, plan = evaluation.project, evaluation.plan.values[name]
+    try:
+        value = project.memory.once((name, reader, repr(arguments)), lambda: reader(project, *arguments))
+    except InputMissing as absence:
+        raise _Absent(str(absence), absence.file) from None
+    except InputInvalid:
+        raise
+    except Exception as error:
+        place = (error.file, error.line) if isinstance(error, EvaluationError) else ()
+        raise Breakdown(explain(error), *place) from None
     if not isinstance(plan, InputPlan) or not plan.is_claim:
         return value
     if not evaluation.attested_only:
@@ -80,7 +78,7 @@ def attested_part(evaluation: Evaluation, first: Evaluation, name: str, plan: In
     value = first[name]
     if first.readings[name].attested:
         return value
-    if not is_fixed and evaluation.project.seen.attested:
+    if not is_fixed and evaluation.project.memory.attested:
         records = _signed(evaluation, load_input(evaluation, name, plan))
         if records:
             return records
@@ -89,7 +87,7 @@ def attested_part(evaluation: Evaluation, first: Evaluation, name: str, plan: In
 
 def _read(evaluation: Evaluation, name: str, plan: InputPlan, reading: Reading) -> Any:
     project, given = evaluation.project, evaluation.request.inputs
-    documents = project.seen.documents
+    documents = project.memory.documents
     before = len(documents)
     try:
         if name not in given:
@@ -136,5 +134,5 @@ def _is_all_signed(evaluation: Evaluation, value: Any) -> bool:
 
 
 def _signed(evaluation: Evaluation, value: Any) -> list[Any]:
-    attested = evaluation.project.seen.attested
+    attested = evaluation.project.memory.attested
     return [record for record in value if id(record) in attested] if attested and isinstance(value, list) else []

@@ -32,7 +32,6 @@ class Request:
         "now_was_read",
         "params",
         "project",
-        "reader_results",
         "steps",
         "watcher",
     )
@@ -53,7 +52,6 @@ class Request:
         self.now = now
         self.now_was_read = False
         self.is_test = is_test
-        self.reader_results: dict[Any, Any] = {}
         self.watcher: Watcher | None = None
         try:
             self.steps, self.most_findings = step_budget(), FINDINGS.value

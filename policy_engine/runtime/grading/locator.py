@@ -33,7 +33,7 @@ class Locator:
 
     def _find(self) -> Iterator[Place]:
         sites = [note.site for note in self._notes if note.site is not None and note.file is None]
-        found = iter(find_places(sites, self._evaluation.project.seen.documents))
+        found = iter(find_places(sites, self._evaluation.project.memory.documents))
         for note in self._notes:
             if note.file is not None:
                 yield Place(note.file, note.line)

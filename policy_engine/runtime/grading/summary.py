@@ -108,17 +108,17 @@ class _Summary:
             plan = evaluation.plan.values[name]
             kind = "evidence" if isinstance(plan, InputPlan) and plan.is_evidence else "artifact"
             entries.append({"name": name, "kind": kind, "sha256": _digest(reading), "attested": reading.attested})
-        of_inputs = {document.file for document in project.seen.documents}
-        for path in sorted(project.seen.consulted | (project.seen.contents.keys() - of_inputs)):
-            digest = project.sha256(path) if path in project.seen.contents else None
+        of_inputs = {document.file for document in project.memory.documents}
+        for path in sorted(project.memory.consulted | (project.memory.contents.keys() - of_inputs)):
+            digest = project.sha256(path) if path in project.memory.contents else None
             entries.append({"name": path, "kind": "file", "sha256": digest, "attested": False})
         return entries
 
     def excerpts(self) -> dict[tuple[str, int], str]:
         if self._excerpts is None:
-            seen = self._evaluation.project.seen
-            contents = seen.contents | {
-                each.file: each.content for each in seen.documents if each.file and each.content
+            memory = self._evaluation.project.memory
+            contents = memory.contents | {
+                each.file: each.content for each in memory.documents if each.file and each.content
             }
             wanted: dict[str, set[int]] = {}
             for finding in self.findings():

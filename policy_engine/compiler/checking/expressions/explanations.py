@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ....model import cerberus_schemas, validation
+from ....model import conformance, validation
 from ....model.types import ANY, STR, list_of
 from ....model.wording import shorten
 from ....runtime import functions
@@ -57,7 +57,7 @@ def _faults(test: Term) -> Term | None:
     if test.op == "conforms":
         return call(validation.first_mismatches, ANY, test.operands[0], constant(test.value))
     if test.op == "call" and test.value is functions.conforms:
-        return call(cerberus_schemas.schema_mismatches, ANY, *test.operands)
+        return call(conformance.schema_mismatches, ANY, *test.operands)
     return None
 
 
