@@ -2,46 +2,100 @@
 
 from typing import TYPE_CHECKING
 
-from .api.policy import Policy, load, loads
-from .model.diagnostics import Diagnostic, PolicyError
+from .api.loading import describe_packs, load, loads
+from .api.policy import Policy
+from .api.verdict import Verdict
+from .model.diagnostics import Diagnostic, PolicyError, PolicyWarning
 from .model.errors import EvaluationError, InputInvalid, InputMissing
 from .model.grades import Grade
 from .model.version import VERSION
+from .model.wording import printable, printable_json
 from .project.files import Project
 from .project.registry import Registry
-from .runtime.grading.verdict import Finding, RuleResult, Verdict
+from .runtime.evaluation.state import Watcher
+from .runtime.grading.verdict import Finding, RuleResult
 
 if TYPE_CHECKING:
-    from .api.machines import Exit, Machine, Run, StepRefused
+    from .api.authoring.comparing import diff
+    from .api.authoring.editing import Draft, Hover
+    from .api.authoring.formatting import format_files, format_text
+    from .api.authoring.linting import lint, lint_help
+    from .api.authoring.testing import run_tests
+    from .api.evidence.keys import Key, add_signer
+    from .api.evidence.ledger import Ledger
+    from .api.inspection import QueryFailed
+    from .api.machines.recorded import RecordedRun
+    from .api.machines.stepping import Exit, Machine, Run, StepRefused
+    from .api.setup.doctor import doctor
+    from .api.setup.initialising import init
+    from .system.deadline import OutOfTime, deadline
 else:
+    # A check has no use for these, and it must start quickly.
+    _HOMES = {
+        ".api.authoring.comparing": ("diff",),
+        ".api.authoring.editing": ("Draft", "Hover"),
+        ".api.authoring.formatting": ("format_files", "format_text"),
+        ".api.authoring.linting": ("lint", "lint_help"),
+        ".api.authoring.testing": ("run_tests",),
+        ".api.evidence.keys": ("Key", "add_signer"),
+        ".api.evidence.ledger": ("Ledger",),
+        ".api.inspection": ("QueryFailed",),
+        ".api.machines.recorded": ("RecordedRun",),
+        ".api.machines.stepping": ("Exit", "Machine", "Run", "StepRefused"),
+        ".api.setup.doctor": ("doctor",),
+        ".api.setup.initialising": ("init",),
+        ".system.deadline": ("OutOfTime", "deadline"),
+    }
 
-    def __getattr__(name: str) -> type:
-        # A check has no use for these, and it must start quickly.
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from .api import machines as runs
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
 
-        return getattr(runs, name)
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(module, __name__), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 __version__ = VERSION
 __all__ = [
     "Diagnostic",
+    "Draft",
     "EvaluationError",
     "Exit",
     "Finding",
     "Grade",
+    "Hover",
     "InputInvalid",
     "InputMissing",
+    "Key",
+    "Ledger",
     "Machine",
+    "OutOfTime",
     "Policy",
     "PolicyError",
+    "PolicyWarning",
     "Project",
+    "QueryFailed",
+    "RecordedRun",
     "Registry",
     "RuleResult",
     "Run",
     "StepRefused",
     "Verdict",
+    "Watcher",
+    "add_signer",
+    "deadline",
+    "describe_packs",
+    "diff",
+    "doctor",
+    "format_files",
+    "format_text",
+    "init",
+    "lint",
+    "lint_help",
     "load",
     "loads",
+    "printable",
+    "printable_json",
+    "run_tests",
 ]

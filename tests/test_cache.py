@@ -30,7 +30,9 @@ def project(tmp_path, cache):
 @pytest.fixture
 def compilations(monkeypatch):
     names, analyse = [], pipeline.analyse_file
-    monkeypatch.setattr(pipeline, "analyse_file", lambda name, *rest: names.append(name) or analyse(name, *rest))
+    monkeypatch.setattr(
+        pipeline, "analyse_file", lambda name, *rest, **more: names.append(name) or analyse(name, *rest, **more)
+    )
     return names
 
 

@@ -182,7 +182,7 @@ def test_every_failure_is_a_refusal(shop, ask, host, monkeypatch):
     for words in (("--gate", "typo"), ("--policy", "none.policy"), ("--timeout", "0.0001"), ("--param", "x=1")):
         assert refusal(ask(host, allowed, *words)) and refusal(ask(host, stop(host), *words))
     assert "reads `tool_call()`" in refusal(shop.write(".policy/main.policy", RUNS) and ask(host, allowed))
-    monkeypatch.setattr("policy_engine.cli.serving.hook.load_for", lambda *_: sys.exit(0))
+    monkeypatch.setattr("policy_engine.cli.serving.hook.load", lambda *_, **__: sys.exit(0))
     assert refusal(ask(host, allowed)) and refusal(ask(host, stop(host)))
     assert "NOT checked" in str(ask(host, stop(host, again=True)))
 

@@ -9,6 +9,7 @@ from mcp import Client, StdioServerParameters
 from support import COMMAND, run
 from workshop import Workshop
 
+import policy_engine
 from policy_engine.integrations.mcp import tools as mcp_tools
 
 PLAN = "goal: Round once\nowns: [src/]\nchecks: {tests: 'true'}\n"
@@ -99,7 +100,7 @@ def test_the_agent_takes_its_own_steps_and_never_a_persons(shop):
 
 
 def test_a_page_shrinks_to_fit_and_an_endless_query_ends(shop, monkeypatch):
-    tools = mcp_tools.Tools(str(shop.root), None, None, lambda _: {}, False)
+    tools = mcp_tools.Tools(lambda: policy_engine.load(root=shop.root), str(shop.root), {}, False)
     page = tools.call("query", {"expression": "[range(1000) for n in range(100)]"})
     assert 0 < len(page["value"]) == page["next_offset"] < 50
     monkeypatch.setattr(mcp_tools, "PATIENCE_SECONDS", 0.5)

@@ -42,7 +42,7 @@ def test_a_join_gives_what_the_plain_loops_give_errors_included(shape, monkeypat
     optimised = compiled(text)
     monkeypatch.setattr(assembly, "optimise", lambda routines: routines)
     plain = compiled(text)
-    assert optimised._plan.bytecode != plain._plan.bytecode
+    assert optimised._program.plan.bytecode != plain._program.plan.bytecode
     for without_deps in ((), (6,), (7,)):
         ours, wanted = (each.check(inputs={"tasks": tasks(without_deps)}).rules for each in (optimised, plain))
         assert [text for text, one, other in zip(CONJUNCTIONS, ours, wanted, strict=True) if one != other] == []

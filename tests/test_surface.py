@@ -13,7 +13,7 @@ from workshop import Workshop
 
 import policy_engine
 from policy_engine.authoring.lint.manual import entries
-from policy_engine.cli import COMMANDS, FOLDERS
+from policy_engine.cli import FOLDERS
 from policy_engine.compiler.checking.library import built_ins
 from policy_engine.integrations.mcp.tools import Tools
 from policy_engine.ledger.records import RECORD_TYPES
@@ -24,11 +24,16 @@ from policy_engine.system.installation import pack_names
 PINNED = Path(__file__).with_name("surface.json")
 
 
+def own_members(cls):
+    bases = (base for base in reversed(cls.__mro__) if base.__module__.startswith("policy_engine"))
+    return {key: each for base in bases for key, each in vars(base).items()}
+
+
 def python_names():
     for name in policy_engine.__all__:
         value = getattr(policy_engine, name)
         members = (
-            {f"{name}.{key}": each for key, each in vars(value).items() if key[0] != "_"}
+            {f"{name}.{key}": each for key, each in own_members(value).items() if key[0] != "_"}
             if inspect.isclass(value)
             else {}
         )
@@ -42,11 +47,11 @@ def python_names():
 
 
 def flags():
-    for command in COMMANDS:
+    for command in FOLDERS:
         parser = argparse.ArgumentParser(add_help=False)
         import_module(f"policy_engine.cli.{FOLDERS[command]}.{command}").configure(parser)
         for action in parser._actions:
-            for name in action.option_strings or [action.dest.upper()]:
+            for name in action.option_strings or [action.dest.upper().replace("DIR", "ROOT")]:
                 yield from (f"{command} {name} {choice}".strip() for choice in action.choices or [""])
 
 
@@ -92,7 +97,7 @@ def json_fields(folder):
 
 
 def surface(folder):
-    tools = Tools(".", None, None, dict, allow_advance=True).by_name
+    tools = Tools(policy_engine.load, ".", {}, allow_advance=True).by_name
     parts = {
         "python": python_names(),
         "flags": flags(),
@@ -105,11 +110,7 @@ def surface(folder):
         "packs": packs(),
         "json": json_fields(folder),
         "codes": [*ENGINE_CODES, *entries(), *refusal_codes()],
-        "mcp": (
-            f"{name} {field}".strip()
-            for name, tool in tools.items()
-            for field in ("", *(each.name for each in tool.arguments.fields))
-        ),
+        "mcp": (f"{name} {field}".strip() for name, tool in tools.items() for field in ("", *tool.arguments)),
         "environment": (each.variable for each in vars(limits).values() if isinstance(each, limits.Limit)),
     }
     return {name: sorted(set(lines)) for name, lines in parts.items()}
@@ -117,7 +118,10 @@ def surface(folder):
 
 def refusal_codes():
     source = "".join(file.read_text() for file in (REPOSITORY / "policy_engine").rglob("*.py"))
-    return re.findall(r'\b(?:StepRefused|refusal|Note|wrong_call|Advice|_error)\(\s*(?:[\w.]+,\s*)?"([a-z-]+)"', source)
+    unknown = re.findall(r'PolicyError.unknown\("(\w+)", [^"\n]*\)$', source, re.MULTILINE)
+    return [f"unknown-{noun}" for noun in unknown] + re.findall(
+        r'\b(?:StepRefused|refusal|Note|wrong_call|Advice|_error)\(\s*(?:[\w.]+,\s*)?"([a-z-]+)"', source
+    )
 
 
 def test_nothing_is_taken_away_and_nothing_is_added_unnoticed(tmp_path):

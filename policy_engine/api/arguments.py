@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from ..model.diagnostics import suggest, wrong_call
+from ..model.diagnostics import PolicyError, wrong_call
 from ..model.errors import EvaluationError
 from ..model.grades import GRADES
 from ..project.files import Project
@@ -15,6 +15,9 @@ from ..runtime.evaluation.inputs import Deferred
 from ..runtime.evaluation.state import Request
 from ..runtime.plan import InputPlan, MemberPlan, Plan
 from ..system.reading import read_regular_file
+
+Root = str | os.PathLike[str]
+USUAL_GATE = "merge"
 
 
 def choose_gate(plan: Plan, name: str | None) -> MemberPlan:
@@ -32,7 +35,7 @@ def choose_gate(plan: Plan, name: str | None) -> MemberPlan:
             "say which gate to check",
             "the gates are " + ", ".join(f"`{each}`" for each in plan.gates or gates),
         )
-    raise wrong_call("unknown-gate", f"there is no gate `{name}`", suggest(name, gates, "gates"))
+    raise PolicyError.unknown("gate", name, gates)
 
 
 def describe_gates(plan: Plan) -> list[dict[str, Any]]:
@@ -54,7 +57,7 @@ def _described(plan: Plan, name: str) -> dict[str, Any]:
 
 def require_machine(plan: Plan, name: str) -> None:
     if name not in plan.machines:
-        raise wrong_call("unknown-machine", f"there is no machine `{name}`", suggest(name, plan.machines, "machines"))
+        raise PolicyError.unknown("machine", name, plan.machines)
     for datum in (datum for datum, code in plan.machines[name].start if code is None):
         raise wrong_call("usage", f"`{name}` can only be embedded, since its datum `{datum}` has no first value")
 
@@ -62,7 +65,7 @@ def require_machine(plan: Plan, name: str) -> None:
 def make_request(
     plan: Plan,
     needed_params: Collection[str],
-    root: str | os.PathLike[str],
+    root: Root,
     params: Mapping[str, Any],
     inputs: Mapping[str, Any],
     attested: Collection[str],
@@ -84,6 +87,24 @@ def make_request(
         if name not in given and find_param(plan, name).default is None:
             raise wrong_call("missing-param", f"the param `{name}` is needed", f"give it: `--param {name}=VALUE`")
     return Request(Project(root, plan.commit), given, values, attested, None if now is None else time_value(now))
+
+
+def parsed_param(plan: Plan, name: str, text: str) -> Any:
+    from ..runtime.functions import NotGiven, parse_json
+
+    type = find_param(plan, name).type
+    if type.present.kind in ("str", "choice") or (type.present.kind in ("time", "duration") and text[:1] != '"'):
+        return text
+    try:
+        return parse_json(text, NotGiven)
+    except EvaluationError as error:
+        help = f"its type is `{type}`, so write it as JSON"
+        raise wrong_call("bad-param", f"the param `{name}`: {error}", help) from None
+
+
+def require_format(format: str, known: Collection[str]) -> None:
+    if format not in known:
+        raise PolicyError.unknown("format", format, known, "usage")
 
 
 def _from_file(name: str, path: os.PathLike[str]) -> Deferred:

@@ -1,44 +1,15 @@
-"""Finds a project's policy and loads it, as every command and integration does."""
+"""Finds a project's policy, and the policies in a folder."""
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from ..compiler.cache import is_cache_inside
 from ..model.diagnostics import wrong_call
 from ..system.installation import MAIN_POLICIES
-from .policy import Policy, load
-
-if TYPE_CHECKING:
-    from ..compiler.pipeline import Analysis
 
 POLICY_SUFFIXES = (".policy", ".policy.yaml", ".policy.yml")
 
 
-def load_for(root: str, given: str | None = None, ref: str | None = None, *, cache: bool = True) -> Policy:
-    """`given` is the value of `--policy`, and `ref` that of `--policy-ref`."""
-    if ref is not None:
-        return Policy(analyse_for(root, given, ref).plan())
-    return load(policy_of(root, given), cache=cache and not is_cache_inside(root))
-
-
-def analyse_for(root: str, given: str | None = None, ref: str | None = None, *, query: str | None = None) -> "Analysis":
-    from ..compiler.pipeline import analyse_file
-    from ..compiler.sources.files import Sources
-    from ..compiler.sources.revision import Revision
-
-    if ref is None:
-        return analyse_file(policy_of(root, given), query=query)
-    require_directory(root)
-    revision = Revision(root, ref)
-    return analyse_file(policy_of(root, given, revision.has, f" in `{ref}`"), query=query, sources=Sources(revision))
-
-
-def policy_of(
-    root: str, given: str | None = None, exists: Callable[[str], bool] = os.path.lexists, where: str = ""
-) -> str:
-    if given is not None:
-        return given
+def policy_of(root: str, exists: Callable[[str], bool] = os.path.lexists, where: str = "") -> str:
     require_directory(root)
     usual = [os.path.normpath(os.path.join(root, ".policy", name)) for name in MAIN_POLICIES]
     found = [path for path in usual if exists(path)]
@@ -49,6 +20,22 @@ def policy_of(
         help = "write one with `policy-engine init`, or name a file or pack with `--policy`"
         raise wrong_call("usage", f"there is no policy at `{usual[0]}`{where}", help)
     return found[0]
+
+
+def policies_in(paths: list[str]) -> list[str]:
+    """Each file or pack as named. In a directory, a main policy stands for all the files beside and below it."""
+    policies = []
+    for path in paths or [policy_of(".")]:
+        if not os.path.isdir(path):
+            policies.append(path)
+        elif os.path.isdir(os.path.join(path, ".policy")):
+            policies.append(policy_of(path))
+        else:
+            files = policy_files_below(path)
+            mains = [file for file in files if os.path.basename(file).startswith("main.policy")]
+            homes = tuple(os.path.join(os.path.dirname(os.path.abspath(main)), "") for main in mains)
+            policies += [file for file in files if file in mains or not os.path.abspath(file).startswith(homes)]
+    return policies
 
 
 def policy_files_below(folder: str) -> list[str]:

@@ -1,115 +1,200 @@
-"""Loading a policy, and checking a project against it."""
+"""A compiled policy, and all that can be asked of it. Whatever a check does not need is imported on first use."""
 
-import os
 from collections.abc import Collection, Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from ..compiler.cache import CacheEntry
-from ..model.diagnostics import wrong_call
-from ..project.registry import Registry
-from ..runtime.evaluation.lazy import LazyEvaluation
-from ..runtime.evaluation.state import Evaluation
-from ..runtime.grading.summary import evaluate
-from ..runtime.grading.verdict import Verdict
-from ..runtime.plan import Plan
-from .arguments import choose_gate, make_request, require_machine
+from ..runtime.evaluation.state import Watcher
+from ..runtime.plan import InputPlan, ParamPlan
+from .arguments import Root, choose_gate, describe_gates, parsed_param, require_machine
+from .program import Program, Setting
+from .verdict import Verdict, verdict_of
 
 if TYPE_CHECKING:
-    from .machines import Machine
+    from ..reports.drawing import Drawing
+    from .evidence.keys import Key
+    from .evidence.sealing import Sealing, Verification
+    from .inspection import Explanation
+    from .machines.recorded import RecordedRun
+    from .machines.stepping import Machine
+
+Values = Mapping[str, Any] | None
+Time = datetime | str | None
 
 
 class Policy:
-    """A compiled policy: immutable, thread-safe and picklable. `load` and `loads` make one."""
+    """A compiled policy: immutable, thread-safe and picklable. `load` and `loads` make one.
 
-    __slots__ = ("_code", "_plan")
+    Where a method takes a `root`, it defaults to the one that `load` was given, and else to the working directory.
+    """
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._code = plan.link()
+    __slots__ = ("_program",)
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
 
     @property
     def gates(self) -> tuple[str, ...]:
         """The names of the policy's own gates."""
-        return self._plan.gates
+        return self._program.plan.gates
+
+    @property
+    def tool_gates(self) -> tuple[str, ...]:
+        """The names of the gates that read `tool_call()`, those of imports included."""
+        members = self._program.plan.members.values()
+        return tuple(each.name for each in members if each.kind == "gate" and "tool_call" in each.readers)
+
+    @property
+    def rules(self) -> tuple[str, ...]:
+        """The names of the rules and lineages, those of imports included."""
+        return tuple(name for name, each in self._program.plan.members.items() if each.kind != "gate")
+
+    @property
+    def params(self) -> tuple[str, ...]:
+        """The names of the params that a caller can set."""
+        return tuple(name for name, each in self._program.plan.values.items() if isinstance(each, ParamPlan))
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The names of the artifacts and the evidence."""
+        return tuple(name for name, each in self._program.plan.values.items() if isinstance(each, InputPlan))
+
+    @property
+    def machines(self) -> tuple[str, ...]:
+        return tuple(self._program.plan.machines)
 
     @property
     def sha256(self) -> str:
-        return self._plan.sha256
+        return self._program.plan.sha256
+
+    def gate(self, name: str | None = None) -> str:
+        """Give the name of the gate that `check` would judge. Raises PolicyError if there is no such gate."""
+        return choose_gate(self._program.plan, name).name
+
+    def describe_gates(self) -> list[dict[str, Any]]:
+        """Give each of the policy's own gates with its title, what it accepts, and the params that it reaches."""
+        return describe_gates(self._program.plan)
+
+    def parse_params(self, texts: Mapping[str, str]) -> dict[str, Any]:
+        """Read params as `--param` does: text, a time or a duration as it is typed, and anything else as JSON."""
+        return {name: parsed_param(self._program.plan, name, text) for name, text in texts.items()}
 
     def check(
         self,
         gate: str | None = None,
-        root: str | os.PathLike[str] = ".",
-        params: Mapping[str, Any] | None = None,
-        inputs: Mapping[str, Any] | None = None,
+        root: Root | None = None,
+        params: Values = None,
+        inputs: Values = None,
         attested: Collection[str] = (),
-        now: datetime | str | None = None,
+        now: Time = None,
+        *,
+        tool_call: dict[str, Any] | None = None,
+        watcher: Watcher | None = None,
     ) -> Verdict:
         """Judge the project at `root`. A wrong call raises PolicyError; a bad artifact is a finding.
 
-        `inputs` replaces readers with values, or with files where the value is a `pathlib.Path`.
-        `attested` names the evidence that the caller vouches for.
+        `inputs` replaces readers with values, or with files where the value is a `pathlib.Path`. `attested` names
+        the evidence that the caller vouches for. `tool_call` is what the reader of that name gives.
         """
-        member = choose_gate(self._plan, gate)
-        return evaluate(self._evaluation(member.params, root, params, inputs, attested, now), member.name)
+        member = choose_gate(self._program.plan, gate)
+        evaluation = self._program.evaluation(member.params, Setting(self._root(root), params, inputs, attested, now))
+        evaluation.request.watcher, evaluation.project.memory.tool_call = watcher, tool_call
+        return verdict_of(evaluation, member.name)
+
+    def explain(
+        self,
+        gate: str | None = None,
+        root: Root | None = None,
+        params: Values = None,
+        inputs: Values = None,
+        attested: Collection[str] = (),
+        now: Time = None,
+    ) -> "Explanation":
+        """Say why a gate has its grade, and what would open it."""
+        from .inspection import explain
+
+        return explain(self._program, gate, Setting(self._root(root), params, inputs, attested, now))
+
+    def query(
+        self, expression: str, root: Root | None = None, params: Values = None, inputs: Values = None, now: Time = None
+    ) -> Any:
+        """Give the value of an expression over the policy's inputs, values and functions. Raises QueryFailed."""
+        from .inspection import query
+
+        return query(self._program, expression, Setting(self._root(root), params, inputs, (), now))
+
+    def graph(
+        self,
+        gate: str | None = None,
+        root: Root | None = None,
+        params: Values = None,
+        inputs: Values = None,
+        attested: Collection[str] = (),
+        now: Time = None,
+        *,
+        machine: str | None = None,
+        lineage: str | None = None,
+    ) -> "Drawing":
+        """Draw the dependency graph, a machine or a lineage. With a `root`, the project's grades colour it."""
+        from .inspection import draw_lineage, draw_policy
+
+        setting = Setting(self._root(root), params, inputs, attested, now)
+        if lineage is not None:
+            return draw_lineage(self._program, lineage, setting)
+        return draw_policy(self._program, gate, machine, None if root is None else setting)
 
     def machine(
         self,
         name: str,
-        root: str | os.PathLike[str] = ".",
-        params: Mapping[str, Any] | None = None,
-        inputs: Mapping[str, Any] | None = None,
+        root: Root | None = None,
+        params: Values = None,
+        inputs: Values = None,
         attested: Collection[str] = (),
-        now: datetime | str | None = None,
+        now: Time = None,
     ) -> "Machine":
         """Give a machine to start or restore runs of. The other arguments are those of `check`, for its gates."""
-        from .machines import Machine, Setting
+        from .machines.stepping import Machine, Stepper
 
-        require_machine(self._plan, name)
-        return Machine(self, name, Setting(root, dict(params or {}), dict(inputs or {}), attested, now))
+        require_machine(self._program.plan, name)
+        setting = Setting(self._root(root), dict(params or {}), dict(inputs or {}), attested, now)
+        return Machine(Stepper(self._program, name, setting))
 
-    def _evaluation(
+    def recorded_run(
+        self, machine: str, root: Root | None = None, params: Values = None, *, run: str | None = None
+    ) -> "RecordedRun":
+        """Give a run of a machine whose steps are kept in the ledger. It is named after the branch, or `run`."""
+        from .machines.recorded import RecordedRun
+
+        return RecordedRun(self._program, machine, Setting(self._root(root), params), run)
+
+    def seal(
         self,
-        needed_params: Collection[str],
-        root: str | os.PathLike[str],
-        params: Mapping[str, Any] | None = None,
-        inputs: Mapping[str, Any] | None = None,
+        gate: str | None = None,
+        root: Root | None = None,
+        params: Values = None,
+        *,
+        key: "Key | Root",
         attested: Collection[str] = (),
-        now: datetime | str | None = None,
-    ) -> Evaluation:
-        request = make_request(self._plan, needed_params, root, params or {}, inputs or {}, attested, now)
-        return LazyEvaluation(self._plan, self._code, request)
+        out: Root | None = None,
+    ) -> "Sealing":
+        """Check a gate and, if it is open, sign that as a statement about the tree and the policy."""
+        from .evidence.sealing import seal
+
+        return seal(self._program, gate, Setting(self._root(root), params, None, attested), key, out)
+
+    def verify(
+        self, gate: str | None = None, root: Root | None = None, params: Values = None, *, seal: Root | None = None
+    ) -> "Verification":
+        """Say whether a seal holds for the project as it is now."""
+        from .evidence.sealing import verify
+
+        return verify(self._program, gate, Setting(self._root(root), params), seal)
+
+    def _root(self, given: Root | None) -> Root:
+        return self._program.recipe.root if given is None else given
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Policy, (self._plan,)
+        return Policy, (self._program,)
 
     def __repr__(self) -> str:
         return f"<Policy with gates {', '.join(self.gates) or 'none'}>"
-
-
-def load(source: str | os.PathLike[str], *, registry: Registry | None = None, cache: bool = True) -> Policy:
-    """Compile a policy file, or a pack named `pack:NAME`. Raises PolicyError.
-
-    The compiled plan is kept in the user's cache folder, unless `cache` is false or there is a `registry`.
-    """
-    name = os.fspath(source)
-    entry = CacheEntry(name) if cache and registry is None else None
-    if entry is not None and (plan := entry.read()) is not None:
-        return Policy(plan)
-    from ..compiler.pipeline import analyse_file
-
-    analysis = analyse_file(name, registry)
-    plan = analysis.plan()
-    if entry is not None:
-        entry.write(plan, analysis.sources.read_files, analysis.plugins)
-    return Policy(plan)
-
-
-def loads(text: str, *, format: Literal["policy", "yaml"] = "policy", registry: Registry | None = None) -> Policy:
-    """Compile a policy's text. Its imports are relative to the working directory. Raises PolicyError."""
-    from ..compiler.pipeline import analyse_text
-
-    if format not in ("policy", "yaml"):
-        raise wrong_call("usage", f"unknown format `{format}`", "the formats are `policy` and `yaml`")
-    return Policy(analyse_text(text, format == "yaml", registry).plan())

@@ -13,7 +13,7 @@ from ..model.types import STR
 from ..model.values import brief
 from ..reports.report import NOT_EVALUATED, Report
 from ..runtime.evaluation.state import Evaluation
-from ..runtime.grading.summary import evaluate
+from ..runtime.grading.summary import summarise
 from ..runtime.grading.verdict import Finding, RuleResult
 from ..runtime.plan import Origin
 
@@ -30,7 +30,7 @@ class Explainer:
         self.plan = analysis.plan(self._routine)
 
     def explain(self, evaluation: Evaluation, gate: str) -> dict[str, Any]:
-        report = Report(evaluate(evaluation, gate), evaluation)
+        report = Report(summarise(evaluation, gate), evaluation)
         verdict, ways = report.verdict, _ways(report)
         # While the gate is closed, only what closes it is a cause.
         bar = VERIFIED if verdict.open else RANKS[verdict.accepts]

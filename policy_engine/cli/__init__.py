@@ -5,49 +5,64 @@ import gc
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
 
-from .. import PolicyError, __version__
-from ..model.diagnostics import suggest, wrong_call
-from ..model.wording import printable
+from .. import PolicyError, PolicyWarning, __version__, printable
 
-COMMANDS = {
-    "check": "judge a project against a gate of its policy",
-    "explain": "show why a gate is closed or provisional, and what would open it",
-    "init": "set a repository up with a policy on `pack:change`",
-    "doctor": "say what in the set-up is missing or unsafe",
-    "keygen": "make a signing key, and add its signer to the trust file",
-    "record": "run a command, and append its result to the ledger",
-    "approve": "append an approval of the tree, or of one file, to the ledger",
-    "waive": "append a waiver of one finding to the ledger",
-    "advance": "take a step of a machine, and append it to the ledger",
-    "log": "show the ledger's records",
-    "seal": "sign an open verdict as a statement about the tree and the policy",
-    "verify": "check a seal against the trust file and the present tree",
-    "lint": "report the errors and likely mistakes in policy files",
-    "fmt": "give policy files the one canonical layout",
-    "test": "run the `test` blocks of policy files",
-    "diff": "say for each gate whether a change of policy makes it stricter or weaker",
-    "graph": "draw the dependency graph, a machine or a lineage",
-    "query": "print the value of an expression over a policy's inputs, as JSON",
-    "packs": "list the packs that ship with the engine, with their gates and params",
-    "hook": "answer a coding agent's hook event, read from standard input",
-    "mcp": "serve the policy to an agent over the Model Context Protocol",
-    "lsp": "serve an editor over the Language Server Protocol",
+# For each folder: its heading in the help, and its commands.
+GROUPS = {
+    "judging": (
+        "Judge a project",
+        {
+            "check": "judge a project against a gate of its policy",
+            "explain": "show why a gate is closed or provisional, and what would open it",
+            "query": "print the value of an expression over a policy's inputs, as JSON",
+        },
+    ),
+    "setup": (
+        "Set up",
+        {
+            "init": "set a repository up with a policy on `pack:change`",
+            "doctor": "say what in the set-up is missing or unsafe",
+            "keygen": "make a signing key, and add its signer to the trust file",
+            "packs": "list the packs that ship with the engine, with their gates and params",
+        },
+    ),
+    "evidence": (
+        "Write and show evidence",
+        {
+            "record": "run a command, and append its result to the ledger",
+            "approve": "append an approval of the tree, or of one file, to the ledger",
+            "waive": "append a waiver of one finding to the ledger",
+            "advance": "take a step of a machine, and append it to the ledger",
+            "log": "show the ledger's records",
+            "seal": "sign an open verdict as a statement about the tree and the policy",
+            "verify": "check a seal against the trust file and the present tree",
+        },
+    ),
+    "authoring": (
+        "Write policies",
+        {
+            "lint": "report the errors and likely mistakes in policy files",
+            "fmt": "give policy files the one canonical layout",
+            "test": "run the `test` blocks of policy files",
+            "diff": "say for each gate whether a change of policy makes it stricter or weaker",
+            "graph": "draw the dependency graph, a machine or a lineage",
+        },
+    ),
+    "serving": (
+        "Serve an agent or an editor",
+        {
+            "hook": "answer a coding agent's hook event, read from standard input",
+            "mcp": "serve the policy to an agent over the Model Context Protocol",
+            "lsp": "serve an editor over the Language Server Protocol",
+        },
+    ),
 }
-FOLDERS = {
-    name: folder
-    for folder, names in {
-        "judging": "check explain query",
-        "setup": "init doctor keygen packs",
-        "evidence": "record approve waive advance log seal verify",
-        "authoring": "lint fmt test diff graph",
-        "serving": "hook mcp lsp",
-    }.items()
-    for name in names.split()
-}
+FOLDERS = {name: folder for folder, (_, commands) in GROUPS.items() for name in commands}
 WRONG_CALL = 2
 
 
@@ -66,7 +81,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
     try:
-        status = _run(words)
+        with warnings.catch_warnings(action="always", category=PolicyWarning):
+            warnings.showwarning = _show_warning  # type: ignore[assignment]
+            status = _run(words)
         if not sys.stdout.closed:
             sys.stdout.flush()
         return status
@@ -90,13 +107,13 @@ def _run(words: list[str]) -> int:
         parser.print_help(sys.stderr)
         return WRONG_CALL
     name = words[0]
-    if name not in COMMANDS:
-        raise wrong_call("usage", f"there is no command `{name}`", suggest(name, COMMANDS, "commands"))
+    if name not in FOLDERS:
+        raise PolicyError.unknown("command", name, FOLDERS, "usage")
     command = import_module(f"{__name__}.{FOLDERS[name]}.{name}")
     # Adding an argument asks for the terminal's width, which takes 2 ms of imports. Only showing help needs it.
     unsized = partial(argparse.HelpFormatter, width=80)
     parser = argparse.ArgumentParser(
-        f"policy-engine {name}", description=COMMANDS[name], formatter_class=unsized, allow_abbrev=False
+        f"policy-engine {name}", description=GROUPS[FOLDERS[name]][1][name], formatter_class=unsized, allow_abbrev=False
     )
     command.configure(parser)
     parser.formatter_class = argparse.HelpFormatter
@@ -105,9 +122,19 @@ def _run(words: list[str]) -> int:
 
 
 def _overview() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("policy-engine", description="Policy as code with graded verdicts.")
+    groups = (
+        "\n".join([f"{heading}:", *(f"  {name:<9}{summary}" for name, summary in commands.items())])
+        for heading, commands in GROUPS.values()
+    )
+    parser = argparse.ArgumentParser(
+        "policy-engine",
+        usage="%(prog)s COMMAND [--help] ...",
+        description="\n\n".join(["Policy as code with graded verdicts.", *groups]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("--version", action="version", version=f"policy-engine {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name, summary in COMMANDS.items():
-        commands.add_parser(name, help=summary)
     return parser
+
+
+def _show_warning(message: Warning | str, *_: object) -> None:
+    print(printable(f"warning: {message}"), file=sys.stderr)

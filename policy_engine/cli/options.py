@@ -3,22 +3,20 @@
 import argparse
 import os
 import sys
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
-from ..api.arguments import choose_gate
-from ..api.discovery import policy_files_below, policy_of
-from ..api.policy import Policy
-from ..compiler.cache import is_cache_inside, parser_table_file
-from ..model.diagnostics import wrong_call
-from ..model.errors import EvaluationError
-from ..runtime.evaluation.given import find_param
-from ..runtime.evaluation.state import Evaluation
-from ..runtime.functions import NotGiven, parse_json
-from ..runtime.plan import Plan
+from .. import Policy, PolicyError, load, printable
+
+if TYPE_CHECKING:
+    from .. import Key
 
 
-def add_root(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("root", nargs="?", default=".", metavar="DIR", help="the project root (default: .)")
+def add_root(parser: argparse.ArgumentParser, *, positional: bool = True) -> None:
+    """Every command takes `--root DIR`. Where no other word could be mistaken for it, `DIR` alone will do."""
+    if positional:
+        parser.add_argument("dir", nargs="?", metavar="DIR", help="the project root (default: .)")
+    help = "the same as DIR" if positional else "the project root (default: .)"
+    parser.add_argument("--root", metavar="DIR", help=help)
 
 
 def add_policy_options(parser: argparse.ArgumentParser) -> None:
@@ -38,81 +36,84 @@ def add_project_options(parser: argparse.ArgumentParser) -> None:
 
 def add_gate_options(parser: argparse.ArgumentParser) -> None:
     add_project_options(parser)
-    add_gate_choice(parser)
+    add_gate(parser)
+    add_attested(parser)
 
 
-def add_gate_choice(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--gate", action="append", default=[], metavar="NAME", help="may be left out if the policy has only one")
-    add("--attested", action="append", default=[], metavar="NAME", help="vouch for this evidence")
+def add_gate(parser: argparse.ArgumentParser, help: str = "may be left out if the policy has only one") -> None:
+    parser.add_argument("--gate", action="append", default=[], metavar="NAME", help=help)
 
 
-def evaluation_of(arguments: argparse.Namespace, policy: Policy) -> tuple[Evaluation, str]:
-    """What the options of `add_gate_options` ask to have judged, with the gate's name."""
-    plan = policy._plan
-    gate = choose_gate(plan, only(arguments.gate, "--gate"))
-    params, inputs = params_of(arguments, plan), inputs_of(arguments)
-    return policy._evaluation(gate.params, arguments.root, params, inputs, arguments.attested, arguments.now), gate.name
+def add_attested(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--attested", action="append", default=[], metavar="NAME", help="vouch for this evidence")
 
 
 def add_policy_paths(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths", nargs="*", metavar="PATH", help="a file, a directory or pack:NAME (default: this project's)"
-    )
+    help = "a file, a directory or pack:NAME (default: this project's)"
+    parser.add_argument("paths", nargs="*", metavar="PATH", help=help)
 
 
-def load_parser_from_cache() -> None:
-    """Only for the commands that give no verdict, since `--no-cache` and `--policy-ref` promise to trust no cache."""
-    from ..syntax.parser import load_parser
-
-    load_parser(None if is_cache_inside(".") else parser_table_file())
+def add_key(parser: argparse.ArgumentParser) -> None:
+    help = "sign with this OpenSSH Ed25519 key (default: the key's text in $POLICY_ENGINE_KEY, if any)"
+    parser.add_argument("--key", metavar="FILE", help=help)
 
 
-def policies_in(paths: list[str]) -> list[str]:
-    """Each file or pack as named. In a directory, a main policy stands for all the files beside and below it."""
-    policies = []
-    for path in paths or [policy_of(".")]:
-        if not os.path.isdir(path):
-            policies.append(path)
-        elif os.path.isdir(os.path.join(path, ".policy")):
-            policies.append(policy_of(path))
-        else:
-            files = policy_files_below(path)
-            mains = [file for file in files if os.path.basename(file).startswith("main.policy")]
-            homes = tuple(os.path.join(os.path.dirname(os.path.abspath(main)), "") for main in mains)
-            policies += [file for file in files if file in mains or not os.path.abspath(file).startswith(homes)]
-    return policies
+def root_of(arguments: argparse.Namespace) -> str:
+    return given_root(arguments) or "."
 
 
-def params_of(arguments: argparse.Namespace, plan: Plan) -> dict[str, Any]:
-    params: dict[str, Any] = {}
-    for name, text in pairs(arguments.param, "--param", "VALUE").items():
-        type = find_param(plan, name).type
-        try:
-            as_typed = type.present.kind in ("str", "choice") or (
-                type.present.kind in ("time", "duration") and text[:1] != '"'
-            )
-            params[name] = text if as_typed else parse_json(text, NotGiven)
-        except EvaluationError as error:
-            raise wrong_call(
-                "bad-param", f"the param `{name}`: {error}", f"its type is `{type}`, so write it as JSON"
-            ) from None
-    return params
+def given_root(arguments: argparse.Namespace) -> str | None:
+    given = [each for each in (getattr(arguments, "dir", None), arguments.root) if each is not None]
+    if len(given) > 1 or "" in given:
+        raise PolicyError.wrong_call("usage", "name the project root once, as `DIR` or with `--root`")
+    return given[0] if given else None
 
 
-def inputs_of(arguments: argparse.Namespace) -> dict[str, Any]:
-    if not arguments.input:
-        return {}
-    from pathlib import Path
+def policy_of(arguments: argparse.Namespace, *, cache: bool = True) -> Policy:
+    root, source = root_of(arguments), arguments.policy
+    # `--policy` is a path from the working directory, and `load` takes one from the root.
+    if source and root != "." and not (source.startswith("pack:") or os.path.isabs(source)):
+        source = os.path.relpath(source, root)
+    return load(source, root=root, ref=arguments.policy_ref, cache=cache)
 
-    return {name: Path(file) for name, file in pairs(arguments.input, "--input", "FILE").items()}
+
+def params_of(arguments: argparse.Namespace, policy: Policy) -> dict[str, Any]:
+    return policy.parse_params(pairs(arguments.param, "--param", "VALUE"))
 
 
-def only(values: list[str], flag: str) -> str | None:
+def setting_of(arguments: argparse.Namespace, policy: Policy) -> dict[str, Any]:
+    """The options of `add_project_options`, as keywords for a Policy's methods."""
+    setting = {"params": params_of(arguments, policy), "now": arguments.now}
+    if arguments.input:
+        from pathlib import Path
+
+        setting["inputs"] = {name: Path(file) for name, file in pairs(arguments.input, "--input", "FILE").items()}
+    return setting
+
+
+def gate_of(arguments: argparse.Namespace) -> str | None:
     """Keeping the last of several would let a caller believe that all were checked."""
-    if len(values) > 1:
-        raise wrong_call("usage", f"`{flag}` is given more than once", "run the command once for each")
-    return values[0] if values else None
+    if len(arguments.gate) > 1:
+        raise PolicyError.wrong_call("usage", "`--gate` is given more than once", "run the command once for each")
+    return arguments.gate[0] if arguments.gate else None
+
+
+def key_of(arguments: argparse.Namespace) -> "Key":
+    from .. import Key
+
+    return Key(arguments.key, passphrase=_ask_passphrase)
+
+
+def pairs(words: list[str], flag: str, noun: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for word in words:
+        name, equals, value = word.partition("=")
+        if not equals:
+            raise PolicyError.wrong_call("usage", f"`{flag} {word}` has no `=`", f"write `{flag} {word}={noun}`")
+        if name in found:
+            raise PolicyError.wrong_call("usage", f"`{flag} {name}` is given twice")
+        found[name] = value
+    return found
 
 
 def wants_colour() -> bool:
@@ -123,13 +124,14 @@ def is_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
-def pairs(words: list[str], flag: str, noun: str) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for word in words:
-        name, equals, value = word.partition("=")
-        if not equals:
-            raise wrong_call("usage", f"`{flag} {word}` has no `=`", f"write `{flag} {word}={noun}`")
-        if name in found:
-            raise wrong_call("usage", f"`{flag} {name}` is given twice")
-        found[name] = value
-    return found
+def say(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def _ask_passphrase(source: str) -> str | None:
+    from getpass import getpass
+
+    try:
+        return getpass(printable(f"Passphrase for {source}: ")) if os.isatty(0) else None
+    except EOFError:
+        return ""

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ..model.wording import printable, shorten
+from .. import printable
 
 PATIENCE_SECONDS = 1.0
 _REFRESH_SECONDS = 0.2
@@ -67,7 +67,7 @@ class Progress:
             doing = {"input": f"reading {name}", "value": f"computing {name}", "rule": f"judging {name}"}.get(
                 kind, name
             )
-            _write(shorten(printable(f"{time.monotonic() - started:.0f} s: {doing}"), 70))
+            _write(printable(f"{time.monotonic() - started:.0f} s: {doing}")[:70])
             if self._done.wait(_REFRESH_SECONDS):
                 _write("")
                 return

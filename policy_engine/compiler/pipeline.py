@@ -1,10 +1,10 @@
 """The steps from policy text to a plan."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ..model.diagnostics import Diagnostic, PolicyError
-from ..project.registry import Registry
+from ..project.registry import Extension, Registry
 from ..runtime.plan import Plan
 from ..syntax import tree
 from ..syntax.parser import parse_expression
@@ -38,7 +38,7 @@ class Analysis(NamedTuple):
 
 def analyse_file(
     name: str,
-    registry: Registry | None = None,
+    registry: Iterable[Extension] | None = None,
     *,
     query: str | None = None,
     with_tests: bool = False,
@@ -46,25 +46,30 @@ def analyse_file(
     observer: Observer | None = None,
 ) -> Analysis:
     sources = sources or Sources()
-    file = sources.entry(name)
-    if query is not None:
-        sources.files[QUERY] = (None, QUERY)
-        expression = parse_expression(Fragment.whole(Source(QUERY, query)))
-        file = tree.PolicyFile(
-            file.span, (*file.declarations, tree.Query(expression.span, tree.Name(expression.span, QUERY), expression))
-        )
-    return _analyse(file, sources, registry, with_tests, observer)
+    return _analyse(_asking(sources.entry(name), query, sources), sources, registry, with_tests, observer)
 
 
-def analyse_text(text: str, is_yaml: bool, registry: Registry | None = None) -> Analysis:
+def analyse_text(
+    text: str, is_yaml: bool, registry: Iterable[Extension] | None = None, *, query: str | None = None
+) -> Analysis:
     sources = Sources()
-    return _analyse(sources.text(text, "<text>", is_yaml), sources, registry)
+    return _analyse(_asking(sources.text(text, "<text>", is_yaml), query, sources), sources, registry)
+
+
+def _asking(file: tree.PolicyFile, query: str | None, sources: Sources) -> tree.PolicyFile:
+    if query is None:
+        return file
+    sources.files[QUERY] = (None, QUERY)
+    expression = parse_expression(Fragment.whole(Source(QUERY, query)))
+    return tree.PolicyFile(
+        file.span, (*file.declarations, tree.Query(expression.span, tree.Name(expression.span, QUERY), expression))
+    )
 
 
 def _analyse(
     file: tree.PolicyFile,
     sources: Sources,
-    registry: Registry | None,
+    registry: Iterable[Extension] | None,
     with_tests: bool = False,
     observer: Observer | None = None,
 ) -> Analysis:

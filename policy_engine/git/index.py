@@ -3,16 +3,15 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from ..model.errors import EvaluationError
-from .background import in_background
+from ..system.scratch import scratch_folder
 from .command import Git, quoted
 from .repository import Repository
 
 GITLINK = b"160000"
-STORED_GITLINK = int(GITLINK, 8).to_bytes(4, "big")
 
 _SETTINGS = (
     ("core.fsync", "none"),
@@ -33,9 +32,6 @@ _STOCK_FILTERS = {
 _ENTRY = rb"\n(\w) (\d+) (\w+) \d\t([^\0]*)\0"
 _FLAGGED_OR_GITLINK = rb"\n[^ ](?:(?<=[hSs])|(?= 160000 )) [^\0]*\0"
 _BACKDATED = rb"\0  ctime: ([^:]*+):([^\n]*+)\n  mtime: (?!\1:)"
-# Version 4 compresses paths. The extensions of a split and a sparse index mean that entries are kept elsewhere.
-_PLAIN_HEADERS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")
-_PARTIAL_EXTENSIONS = (b"link\0", b"sdir\0")
 
 
 class Entry(NamedTuple):
@@ -44,43 +40,34 @@ class Entry(NamedTuple):
     path: bytes
 
 
-class _Copy(NamedTuple):
-    git: Git
-    filters: set[str]
-    is_sparse: bool
-
-
 @contextmanager
 def private_index(repository: Repository) -> Iterator[Git]:
     """Give a git that may write: its index and its new objects are in a temporary folder."""
-    with _copied(repository) as copy:
-        _uncover(*copy)
-        yield copy.git
+    with scratch_git(repository) as git:
+        _copy_index(repository.index_file, _index_file(git))
+        settings = settings_of(repository.git)
+        filters = _untrusted_filters(settings)
+        is_sparse = any(key == "core.sparsecheckout" for _, key, _ in settings) and _is_sparse(repository.git)
+        git = git.configured(*_turned_off(filters))
+        _uncover(git, filters, is_sparse)
+        yield git
 
 
 @contextmanager
-def staged_index(repository: Repository) -> Iterator[Git]:
-    """Give a private index in which the whole work tree is staged."""
-    with _copied(repository) as copy:
-        # Git must not meet a submodule before `_uncover` has, or it would run the submodule's filters.
-        if copy.filters or copy.is_sparse or may_hold(copy.git, STORED_GITLINK):
-            _uncover(*copy)
-            yield _staged(copy.git)
-            return
-        # Most indexes hide nothing. So stage a second copy meanwhile, and keep it only if that proves true.
-        trial = _forked(copy.git)
-        with in_background(lambda: _staged(trial)) as staged_trial:
-            was_covered = _uncover(*copy)
-        yield _staged(copy.git) if was_covered else staged_trial()
-
-
-def may_hold(git: Git, field: bytes) -> bool:
-    """Tell, without starting git, whether an entry could have this path or stored mode. Only a no is certain."""
-    if not os.path.exists(_index_file(git)):
-        return False
-    with open(_index_file(git), "rb") as stream:
-        index = stream.read()
-    return not index.startswith(_PLAIN_HEADERS) or any(each in index for each in (field, *_PARTIAL_EXTENSIONS))
+def scratch_git(repository: Repository) -> Iterator[Git]:
+    """Give a git with an empty index, whose new objects are thrown away with it."""
+    try:
+        with scratch_folder(outside=repository.top) as folder:
+            os.mkdir(objects := os.path.join(folder, "objects"))
+            alternate = '"' + repository.objects.replace("\\", "\\\\").replace('"', '\\"') + '"'
+            variables = {
+                "GIT_INDEX_FILE": os.path.join(folder, "index"),
+                "GIT_OBJECT_DIRECTORY": objects,
+                "GIT_ALTERNATE_OBJECT_DIRECTORIES": alternate,
+            }
+            yield Git(repository.top, _SETTINGS, tuple(variables.items()))
+    except OSError as error:
+        raise EvaluationError(f"cannot read the work tree: {quoted(str(error))}") from None
 
 
 def set_entries(git: Git, entries: Iterable[Entry]) -> None:
@@ -94,70 +81,20 @@ def list_entries(git: Git) -> list[Entry]:
     return [Entry(*row) for row in rows]
 
 
-@contextmanager
-def _copied(repository: Repository) -> Iterator[_Copy]:
-    import tempfile
-
-    try:
-        with tempfile.TemporaryDirectory(prefix="policy-engine-", dir=_temporary_folder(repository.top)) as folder:
-            git = _redirect(repository, folder)
-            settings = _settings(repository.git)
-            filters = _untrusted_filters(settings)
-            is_sparse = any(key == "core.sparsecheckout" for _, key, _ in settings) and _is_sparse(repository.git)
-            yield _Copy(git.configured(*_SETTINGS, *_turned_off(filters)), filters, is_sparse)
-    except OSError as error:
-        raise EvaluationError(f"cannot read the work tree: {quoted(str(error))}") from None
-
-
-def _staged(git: Git) -> Git:
-    git.scan("add", "--all")
-    return git
-
-
 def _index_file(git: Git) -> str:
     return dict(git.variables)["GIT_INDEX_FILE"]
 
 
-def _forked(git: Git) -> Git:
-    """Give a git on a second copy of the index, with the same mtime."""
-    from shutil import copy2
-
-    fork = _index_file(git) + "-trial"
-    if os.path.exists(_index_file(git)):
-        copy2(_index_file(git), fork)
-    return git._replace(variables=(*git.variables, ("GIT_INDEX_FILE", fork)))
-
-
-def _temporary_folder(top: str) -> str:
-    import tempfile
-
-    for candidate in (tempfile.gettempdir(), "/tmp", "/var/tmp"):
-        if os.path.isdir(candidate) and not os.path.join(os.path.realpath(candidate), "").startswith(
-            os.path.join(os.path.realpath(top), "")
-        ):
-            return candidate
-    raise EvaluationError("every temporary folder is inside the repository; set `TMPDIR` to one outside it")
+def _copy_index(source: str, target: str) -> None:
+    """The copy keeps its mtime. Git rereads the files that are as new as the index, to see an edit in that second."""
+    with suppress(FileNotFoundError), open(source, "rb") as original, open(target, "wb") as copy:
+        status = os.fstat(original.fileno())
+        copy.write(original.read())
+        copy.flush()
+        os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
-def _redirect(repository: Repository, folder: str) -> Git:
-    index, objects = os.path.join(folder, "index"), os.path.join(folder, "objects")
-    os.mkdir(objects)
-    if os.path.exists(repository.index_file):
-        with open(repository.index_file, "rb") as source, open(index, "wb") as copy:
-            status = os.fstat(source.fileno())
-            copy.write(source.read())
-        # Git rereads the files that are as new as the index. That is how it sees an edit within the same second.
-        os.utime(index, ns=(status.st_atime_ns, status.st_mtime_ns))
-    alternate = '"' + repository.objects.replace("\\", "\\\\").replace('"', '\\"') + '"'
-    variables = {
-        "GIT_INDEX_FILE": index,
-        "GIT_OBJECT_DIRECTORY": objects,
-        "GIT_ALTERNATE_OBJECT_DIRECTORIES": alternate,
-    }
-    return Git(repository.top, variables=tuple(variables.items()))
-
-
-def _settings(git: Git) -> list[tuple[str, str, str]]:
+def settings_of(git: Git) -> list[tuple[str, str, str]]:
     """List the configuration as (scope, key, value)."""
     fields = git.text("config", "-z", "--list", "--show-scope").split("\0")
     return [(scope, *pair.partition("\n")[::2]) for scope, pair in zip(fields[:-1:2], fields[1::2], strict=True)]
@@ -178,8 +115,8 @@ def _turned_off(filters: set[str]) -> list[tuple[str, str]]:
     return [(f"filter.{name}.{key}", "") for name in sorted(filters) for key in ("clean", "process", "required")]
 
 
-def _uncover(git: Git, filters: set[str], is_sparse: bool) -> bool:
-    """Make git read every file that its index cannot vouch for, and say whether there was any."""
+def _uncover(git: Git, filters: set[str], is_sparse: bool) -> None:
+    """Make git read every file that its index cannot vouch for."""
     top = os.path.join(os.fsencode(git.folder), b"")
     listing = _listing(git)
     # A path can imitate an entry, so each match is read again from the true start of its entry.
@@ -196,7 +133,6 @@ def _uncover(git: Git, filters: set[str], is_sparse: bool) -> bool:
     if is_sparse:
         absent = [entry for tag, entry in unusual if tag in b"Ss" and not os.path.lexists(top + entry.path)]
         _flag(git, "--skip-worktree", _outside_sparse_checkout(git, absent))
-    return bool(doubtful or unusual)
 
 
 def _listing(git: Git) -> bytes:
@@ -244,7 +180,8 @@ def _outside_sparse_checkout(git: Git, absent: list[Entry]) -> list[Entry]:
     """Tell files that the sparse patterns leave out from deleted ones: a sparse `git add` drops only the latter."""
     if not absent:
         return []
-    trial = _forked(git)
+    trial = git._replace(variables=(*git.variables, ("GIT_INDEX_FILE", _index_file(git) + "-trial")))
+    _copy_index(_index_file(git), _index_file(trial))
     trial.configured(("core.sparseCheckout", "true")).run("add", "--update")
     kept = set(trial.run("ls-files", "-z").stdout.split(b"\0"))
     return [entry for entry in absent if entry.path in kept]

@@ -5,6 +5,7 @@ import posixpath
 from typing import NamedTuple
 
 from ..model.errors import EvaluationError, InputMissing
+from ..project.files import Project
 from .command import Git, failure, quoted
 
 
@@ -24,6 +25,10 @@ class Repository(NamedTuple):
         if path.startswith(self.prefix):
             return path.removeprefix(self.prefix)
         return posixpath.relpath("/" + path, "/" + self.prefix) + ("/" if path.endswith("/") else "")
+
+
+def repository_of(project: Project) -> Repository:
+    return project.memory.once(watching_repository, lambda: watching_repository(project.root))
 
 
 def watching_repository(folder: str) -> Repository:

@@ -7,9 +7,11 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from ..model.errors import EvaluationError, InputMissing
+from ..project.files import Project
+from ..system.installation import LEDGER
 from .command import Git, quoted
-from .index import GITLINK, STORED_GITLINK, Entry, may_hold, set_entries, staged_index
-from .repository import Repository, find_repository
+from .index import GITLINK, Entry, private_index, set_entries
+from .repository import Repository, find_repository, repository_of, watching_repository
 
 
 class Snapshot(NamedTuple):
@@ -17,10 +19,24 @@ class Snapshot(NamedTuple):
     git: Git  # The only git that can read the tree's new objects.
 
 
+def snapshot_of(project: Project) -> Snapshot:
+    """Give the one snapshot of a check. It leaves out the ledger's file."""
+    repository = repository_of(project)
+    return project.memory.held(snapshot, lambda: snapshot(repository, without=repository.prefix + LEDGER))
+
+
+def tree_now(root: str) -> str:
+    """Give the id of the work tree as it is at this moment. It needs neither a base nor a commit."""
+    repository = watching_repository(root)
+    with snapshot(repository, without=repository.prefix + LEDGER) as work:
+        return work.tree
+
+
 @contextmanager
 def snapshot(repository: Repository, *, without: str | None = None) -> Iterator[Snapshot]:
     """Stage the whole work tree in a private index, but for one regular file, given by its path from the top."""
-    with staged_index(repository) as git:
+    with private_index(repository) as git:
+        git.scan("add", "--all")
         if without is not None and _may_be_staged_file(git, without):
             git.run("update-index", "--force-remove", "--", without)
         tree = _write_tree(git)
@@ -34,7 +50,7 @@ def _may_be_staged_file(git: Git, path: str) -> bool:
     location = os.path.join(git.folder, path)
     if os.path.islink(location) or os.path.isdir(location):
         return False
-    return os.path.exists(location) or may_hold(git, os.fsencode(path))
+    return os.path.exists(location) or bool(git.text("ls-files", "--", path))
 
 
 def _write_tree(git: Git) -> str:
@@ -43,8 +59,6 @@ def _write_tree(git: Git) -> str:
 
 
 def _updated_gitlinks(git: Git, tree: str) -> list[Entry]:
-    if not may_hold(git, STORED_GITLINK):
-        return []
     listing = b"\0" + git.run("ls-tree", "-r", "-d", "-z", tree).stdout
     updated = []
     for recorded, path in re.findall(rb"\x00160000 commit (\w+)\t([^\0]*)", listing):

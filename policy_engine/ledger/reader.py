@@ -60,7 +60,7 @@ def open_ledger(project: Project) -> Ledger:
 def ledger_of(entries: "dict[str, Entry]", trust: "Trust") -> Ledger:
     from .chain import heads_of, in_order
 
-    records = {id: _attributed(entry, trust) for id, entry in entries.items()}
+    records = {id: attributed(entry, trust) for id, entry in entries.items()}
     attested = {id for id, record in records.items() if record["signer"] is not None}
     return Ledger([records[entry.id] for entry in in_order(entries, attested)], entries, heads_of(entries))
 
@@ -79,7 +79,7 @@ def _read(project: Project) -> Ledger:
     return ledger_of(read_entries(content, {}), trust)
 
 
-def _attributed(entry: "Entry", trust: "Trust") -> Record:
+def attributed(entry: "Entry", trust: "Trust") -> Record:
     record, key = record_of(entry.id, entry.body), entry.body.get("key")
     signer, roles = trust.signer_of(key), trust.roles_for(key, record["kind"])
     if signer is not None and roles:

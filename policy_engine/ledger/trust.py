@@ -9,7 +9,7 @@ from ..model.sites import KeyPath
 from ..project.documents import LineFinder
 from ..project.files import Project
 from ..system.installation import SCHEMAS
-from .keys import public_key_in
+from .keys import fingerprint, public_key_in
 from .records import KINDS
 
 TRUST = ".policy/trust.yaml"
@@ -22,6 +22,9 @@ class Signer(NamedTuple):
     key: str
     roles: tuple[str, ...]
     emails: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{self.name} ({', '.join((*self.roles, *self.emails, fingerprint(self.key)))})"
 
 
 class Trust(NamedTuple):

@@ -51,9 +51,29 @@ class PolicyError(Exception):
     def __str__(self) -> str:
         return "\n\n".join(map(str, self.diagnostics))
 
+    @classmethod
+    def wrong_call(cls, code: str, message: str, help: str | None = None) -> "PolicyError":
+        """Make the error for a fault that has no place in a policy."""
+        return cls([Diagnostic(code, message, help)])
 
-def wrong_call(code: str, message: str, help: str | None = None) -> PolicyError:
-    return PolicyError([Diagnostic(code, message, help)])
+    @classmethod
+    def unknown(cls, noun: str, name: str, known: Iterable[str], code: str | None = None) -> "PolicyError":
+        """Make the error for a name that is not among the known ones. Its help gives the nearest."""
+        help = suggest(str(name), known, f"{noun}s")
+        return cls.wrong_call(code or f"unknown-{noun}", f"there is no {noun} `{name}`", help)
+
+
+class PolicyWarning(UserWarning):
+    """Something was done, but may not be what the caller meant. The command line prints these on standard error."""
+
+
+def warn(message: str) -> None:
+    import warnings
+
+    warnings.warn(message, PolicyWarning, stacklevel=2)
+
+
+wrong_call = PolicyError.wrong_call
 
 
 def suggest(name: str, known: Iterable[str], plural: str = "choices") -> str | None:

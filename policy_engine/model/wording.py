@@ -27,3 +27,10 @@ def quoted(text: str) -> str:
     """Put a file's own text in backticks, short and on one line."""
     shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text[:_LONGEST_QUOTE])
     return f"`{shown}...`" if len(text) > _LONGEST_QUOTE else f"`{shown}`"
+
+
+def printable_json(value: object) -> str:
+    """Write JSON that a CI runner will not obey, as it would `##[command]` even in a string. The value is unchanged."""
+    import json
+
+    return re.sub(r"(##[a-z]*)\[", r"\1\\u005b", json.dumps(value, indent=2))

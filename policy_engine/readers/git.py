@@ -3,16 +3,16 @@
 import os
 from typing import Any
 
-from ..git.background import in_background
 from ..git.command import Git, quoted
 from ..git.diff import Difference, differences
 from ..git.history import history_of
-from ..git.repository import Repository, watching_repository
-from ..git.snapshot import snapshot
+from ..git.repository import Repository, repository_of
+from ..git.snapshot import snapshot_of
 from ..model.errors import EvaluationError, InputMissing
 from ..project.files import Project
 from ..project.paths import normalise
 from ..project.registry import Registry
+from ..system.background import in_background
 from ..system.installation import LEDGER
 
 REGISTRY = Registry()
@@ -26,14 +26,12 @@ def read_git(project: Project, base: str) -> dict[str, Any]:
     """Everything that differs between the merge base with `base` and the work tree, untracked files included.
     `tree` is the id that a commit of the work tree would have. Both leave out ignored files and the ledger.
     """
-    repository = watching_repository(project.root)
+    repository = repository_of(project)
     ledger = repository.prefix + LEDGER
-    with (
-        in_background(lambda: history_of(repository.git, base, ledger)) as await_history,
-        snapshot(repository, without=ledger) as work,
-    ):
+    with in_background(lambda: history_of(repository.git, base, ledger)) as await_history:
+        work = snapshot_of(project)
         history = await_history()
-        found = differences(work.git, history.merge_base, work.tree)
+    found = differences(work.git, history.merge_base, work.tree)
     # A ledger that the base has looks deleted, since the snapshot never has one.
     changes = [_change(each, repository) for each in found if (each.path, each.status) != (ledger, "deleted")]
     changes.sort(key=lambda change: change["path"])
@@ -56,13 +54,6 @@ def is_ignored(project: Project, path: str) -> bool:
         return Git(project.root).run("check-ignore", "-z", "--stdin", stdin=asked, ok=(0, 1, 128)).status == 0
     except InputMissing:
         return False
-
-
-def work_tree_id(project: Project) -> str:
-    """Give the `tree` of `git(base)` as it is at this moment. It needs neither a base nor a commit."""
-    repository = watching_repository(project.root)
-    with snapshot(repository, without=repository.prefix + LEDGER) as work:
-        return work.tree
 
 
 def _change(difference: Difference, repository: Repository) -> dict[str, Any]:

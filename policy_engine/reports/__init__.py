@@ -1,1 +1,11 @@
-"""A verdict in each output format."""
+"""Results as people and other programs read them. A verdict's format is a module with `render(report)`."""
+
+VERDICT_FORMATS = {
+    "text": "text",
+    "json": "json",
+    "sarif": "sarif",
+    "junit": "junit",
+    "github": "github",
+    "markdown": "markdown",
+    "html": "html.page",
+}

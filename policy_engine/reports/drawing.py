@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from ..model.wording import printable, shorten
-from .json import inert_json
+from ..model.diagnostics import PolicyError
+from ..model.wording import printable, printable_json, shorten
 
 _FILLS = {"failed": "#f8b4b4", "unavailable": "#dcc6f2", "provisional": "#fde68a", "verified": "#b7ebc0"}
 # Mermaid's brackets, and Graphviz's shape.
@@ -35,11 +35,18 @@ class Drawing(NamedTuple):
     nodes: list[Node]
     edges: list[Edge]
 
-    def json(self) -> str:
-        nodes = [{"id": number} | node._asdict() for number, node in enumerate(self.nodes)]
-        return inert_json({"nodes": nodes, "edges": [edge._asdict() for edge in self.edges]})
+    def render(self, format: str = "mermaid") -> str:
+        """Write the graph as `mermaid`, `dot` or `json`."""
+        writers = {"mermaid": self._mermaid, "dot": self._dot, "json": self._json}
+        if format not in writers:
+            raise PolicyError.unknown("format", format, writers, "usage")
+        return writers[format]()
 
-    def mermaid(self) -> str:
+    def _json(self) -> str:
+        nodes = [{"id": number} | node._asdict() for number, node in enumerate(self.nodes)]
+        return printable_json({"nodes": nodes, "edges": [edge._asdict() for edge in self.edges]})
+
+    def _mermaid(self) -> str:
         lines = []
         for number, node in enumerate(self.nodes):
             opening, closing, _ = _SHAPES.get(node.kind, _ROUND)
@@ -51,7 +58,7 @@ class Drawing(NamedTuple):
         lines += [f"classDef {grade} fill:{fill},color:#111" for grade, fill in _FILLS.items() if grade in grades]
         return "\n  ".join(["flowchart LR", *lines])
 
-    def dot(self) -> str:
+    def _dot(self) -> str:
         lines = ["rankdir=LR"]
         for number, node in enumerate(self.nodes):
             fill = f', style=filled, fillcolor="{_FILLS[node.grade]}"' if node.grade else ""

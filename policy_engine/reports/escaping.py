@@ -3,10 +3,9 @@
 import html
 import re
 
-from ..model.wording import printable
-from .json import inert_json
+from ..model.wording import printable, printable_json
 
-__all__ = ["Markup", "code_span", "element", "html_prose", "inert_json", "markdown_prose"]
+__all__ = ["Markup", "code_span", "element", "html_prose", "markdown_prose", "printable_json"]
 
 # Messages quote a name or a command in backticks.
 _QUOTED = re.compile(r"(?<![^ (])`([^` ](?:[^`]*[^` ])?)`(?=[.,;:?!)]*(?: |$))")

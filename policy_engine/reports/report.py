@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 from ..model.grades import RANKS, Grade
 from ..model.wording import counted
 from ..runtime.evaluation.state import Evaluation
-from ..runtime.grading.verdict import Finding, RuleResult, Verdict
+from ..runtime.grading.verdict import Finding, Judgement, RuleResult, Summary
 from ..runtime.plan import InputPlan, Link, MemberPlan
 
 NOT_EVALUATED, SKIPPED = "not evaluated", "skipped"
+_KEPT = ("root", "gate", "results", "repositories", "inputs", "histories", "_lines")
 _GIT_FIELDS = {"head", "tree", "changes"}
 
 
@@ -37,17 +38,32 @@ class History(NamedTuple):
 class Report:
     """It shows what the check saw, and reads nothing more of the project."""
 
-    def __init__(self, verdict: Verdict, evaluation: Evaluation) -> None:
-        self.verdict = verdict
+    def __init__(self, summary: Summary, evaluation: Evaluation) -> None:
+        self.summary = summary
+        self.verdict = verdict = Judgement(summary)
         self.plan = evaluation.plan
         self.root = evaluation.project.root
         self.gate = self.plan.members[verdict.gate]
         self._evaluation = evaluation
-        self._applied = verdict._details.applied()
         self._lines: dict[str, list[bytes]] = {}
         itself = RuleResult(verdict.gate, "gate", self.gate.title, verdict.grade, 0, (), ())
         self.results = {rule.name: rule for rule in verdict.rules}
         self.results.setdefault(verdict.gate, itself)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What a format may ask for is worked out now, since neither the evaluation nor the code can be pickled."""
+        files = {finding.file for finding in self.verdict.findings}
+        summary = self.summary.settled()
+        return {name: getattr(self, name) for name in _KEPT} | {
+            "summary": summary,
+            "verdict": Judgement(summary),
+            "plan": self.plan._replace(bytecode=b"", constants={}),
+            "_contents": {file: content for file, content in self._contents.items() if file in files},
+        }
+
+    @cached_property
+    def _applied(self) -> dict[str, set[str]]:
+        return self.summary.details.applied()
 
     @property
     def headline(self) -> str:
@@ -94,14 +110,14 @@ class Report:
     @cached_property
     def inputs(self) -> list[Input]:
         inputs = []
-        for entry in self.verdict._details.inputs():
+        for entry in self.summary.details.inputs():
             if entry["kind"] != "file":
                 documents = self._evaluation.readings[entry["name"]].documents
                 files = list(dict.fromkeys(each.file for each in documents if each.file and each.has_pointers))
                 inputs.append(Input(entry["name"], entry["kind"], self._standing(entry), files, entry["sha256"]))
         return inputs
 
-    @property
+    @cached_property
     def histories(self) -> list[History]:
         return [
             History(machine, steps, states, self.plan.machines[machine].finals.get(states[-1]))

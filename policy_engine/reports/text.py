@@ -7,7 +7,8 @@ from itertools import groupby
 from ..model.grades import GRADES, RANKS, Grade
 from ..model.values import text
 from ..model.wording import counted, printable, shorten
-from ..runtime.grading.verdict import Finding, RuleResult, Verdict
+from ..runtime.grading.verdict import Finding, Judgement, RuleResult
+from .report import Report
 
 MOST_FINDINGS_SHOWN = 10
 _COLOURS = {"failed": "1;31", "unavailable": "1;35", "provisional": "1;33", "verified": "1;32", "warn": "1;36"}
@@ -23,14 +24,14 @@ class Painter:
         return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if self._colour and style else text
 
 
-def render(verdict: Verdict, *, colour: bool = False, only_closing: bool = False) -> str:
-    paint = Painter(colour)
+def render(report: Report, *, colour: bool = False, only_closing: bool = False) -> str:
+    verdict, paint = report.verdict, Painter(colour)
     causes = [rules for rules in by_cause(verdict) if not only_closing or rules[0].grade < verdict.accepts]
     blocks = ["\n".join(_block(verdict, rules, paint)) for rules in causes]
     return "\n\n".join([*blocks, *_reports(verdict, paint), summary(verdict, paint)])
 
 
-def by_cause(verdict: Verdict) -> list[list[RuleResult]]:
+def by_cause(verdict: Judgement) -> list[list[RuleResult]]:
     """Rules with findings, worst first. Those with the same ones, as of a missing input that all read, go together."""
     alike: dict[tuple[object, ...], list[RuleResult]] = {}
     for rule in sorted(verdict.rules, key=lambda rule: GRADES.index(rule.grade)):
@@ -44,7 +45,7 @@ def worst_findings_first(rule: RuleResult) -> list[Finding]:
     return sorted(rule.findings, key=lambda finding: RANKS[finding.grade])
 
 
-def _block(verdict: Verdict, rules: list[RuleResult], paint: Painter) -> Iterator[str]:
+def _block(verdict: Judgement, rules: list[RuleResult], paint: Painter) -> Iterator[str]:
     rule, *others = rules
     label = "warn" if rule.grade == Grade.VERIFIED else rule.grade.value
     yield "  ".join([paint(label, label), paint(rule.name, "strong"), *([paint(rule.title)] if rule.title else [])])
@@ -61,7 +62,7 @@ def _block(verdict: Verdict, rules: list[RuleResult], paint: Painter) -> Iterato
         yield paint(f"  not evaluated until this holds: {_names(waiting)}", "faint")
 
 
-def _finding(verdict: Verdict, finding: Finding, rule: RuleResult, label: str, paint: Painter) -> Iterator[str]:
+def _finding(verdict: Judgement, finding: Finding, rule: RuleResult, label: str, paint: Painter) -> Iterator[str]:
     grade = "" if finding.grade == label else paint(f"{finding.grade}: ", finding.grade)
     code = "" if finding.code == rule.name else paint(f"  [{finding.code}]", "faint")
     yield f"  {grade}{paint(shorten(finding.message, 1000))}{code}"
@@ -73,7 +74,7 @@ def _finding(verdict: Verdict, finding: Finding, rule: RuleResult, label: str, p
     yield paint(f"    rule: {finding.policy_file}:{finding.policy_line}", "faint")
 
 
-def waiting_on(verdict: Verdict, causes: set[str]) -> list[str]:
+def waiting_on(verdict: Judgement, causes: set[str]) -> list[str]:
     """The verdict lists each rule after what it needs, so one pass finds those that wait through others."""
     waiting = []
     for rule in verdict.rules:
@@ -88,19 +89,19 @@ def _names(names: list[str]) -> str:
     return ", ".join(names[:MOST_FINDINGS_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
 
-def _reports(verdict: Verdict, paint: Painter) -> list[str]:
+def _reports(verdict: Judgement, paint: Painter) -> list[str]:
     lines = [paint(f"{name}: {shorten(text(value), 200)}") for name, value in verdict.report.items()]
     return ["\n".join(lines)] if lines else []
 
 
-def summary(verdict: Verdict, paint: Painter) -> str:
+def summary(verdict: Judgement, paint: Painter) -> str:
     terms = f"accepts {verdict.accepts}" + (f", mode {verdict.mode}" if verdict.mode else "")
     state = paint(f"{verdict.gate} is {'open' if verdict.open else 'closed'}", "strong")
     counts = ", ".join(tally(verdict).values())
     return f"{state}: {paint(verdict.grade.value, verdict.grade.value)} ({paint(terms)}). {counts}."
 
 
-def tally(verdict: Verdict) -> dict[str, str]:
+def tally(verdict: Judgement) -> dict[str, str]:
     """How many rules came to what, in words, and how many warnings there are."""
     rules = [rule for rule in verdict.rules if rule.kind != "gate"]
     states = Counter("not evaluated" if rule.blocked_by and not rule.findings else rule.grade.value for rule in rules)

@@ -8,11 +8,16 @@ from ..model.diagnostics import wrong_call
 
 
 class OutOfTime(BaseException):
-    """It is no Exception, so that the evaluation does not take it for one statement's error and carry on."""
+    """The time of a `deadline` is up.
+
+    It is no Exception, so that the evaluation does not take it for one statement's error and carry on.
+    """
 
 
 @contextmanager
 def deadline(seconds: float) -> Iterator[None]:
+    """Raise OutOfTime in the block once it has taken this long. It works in the main thread only."""
+
     def give_up(*_: object) -> None:
         raise OutOfTime(f"the check took more than {seconds:g} seconds")
 

@@ -10,6 +10,7 @@ from reference.inputs import Values
 from support import run, write
 
 from policy_engine import Policy
+from policy_engine.api.program import Program, Recipe
 from policy_engine.authoring.diff import compare
 
 BASE = """language 1
@@ -35,6 +36,10 @@ FILES = {
     "limits.policy": "language 1\nparam most: int\nrule small { require most < 5 }\n",
     "plan.schema.yaml": "size: {type: integer}\n",
 }
+
+
+def runnable(analysis):
+    return Policy(Program(analysis.plan(), Recipe("policy", None, ".", None, None, ".")))
 
 
 def effects(tmp_path, old, new, file="main.policy"):
@@ -131,7 +136,7 @@ EDITS = [
 def test_what_is_called_harmless_never_opens_a_closed_gate(tmp_path):
     seen = Counter()
     for text, analysis, random in policies(int(os.environ.get("REFERENCE_EXAMPLES", "25"))):
-        calls, policy = [Values(random).call() for _ in range(20)], Policy(analysis.plan())
+        calls, policy = [Values(random).call() for _ in range(20)], runnable(analysis)
         were_open = [policy.check("g", tmp_path, **call).open for call in calls]
         for pattern, replacement in EDITS:
             outside_messages = [
@@ -141,7 +146,7 @@ def test_what_is_called_harmless_never_opens_a_closed_gate(tmp_path):
             edited = found and text[: found.start()] + found.expand(replacement) + text[found.end() :]
             if not (other := edited and analysed(edited)):
                 continue
-            policy = Policy(other.plan())
+            policy = runnable(other)
             are_open = [policy.check("g", tmp_path, **call).open for call in calls]
             for old, new, before, after in (
                 (analysis, other, were_open, are_open),

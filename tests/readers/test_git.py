@@ -6,9 +6,10 @@ import time
 import pytest
 from gitproject import AUTHOR, GitProject, isolate_git
 
+from policy_engine.git.snapshot import tree_now
 from policy_engine.model.errors import EvaluationError, InputMissing
 from policy_engine.project.files import FakeProject, Project
-from policy_engine.readers.git import read_git, work_tree_id
+from policy_engine.readers.git import read_git
 from policy_engine.system.installation import LEDGER
 
 FILES = {"a.txt": "one\ntwo\n", "src/b.py": "b = 1\n", "docs/c.md": "c\n", ".gitignore": "*.log\n"}
@@ -178,8 +179,8 @@ def test_each_change_is_placed_at_its_file(repo):
 
 def test_the_tree_needs_no_commit(tmp_path):
     repo = GitProject(tmp_path).write("a", "1\n")
-    assert work_tree_id(repo.project()) == repo.commit().tree
-    assert work_tree_id(repo.write("a", "2\n").project()) != repo.tree
+    assert tree_now(str(repo.root)) == repo.commit().tree
+    assert tree_now(str(repo.write("a", "2\n").root)) != repo.tree
 
 
 class TestNothingHidesAnEdit:

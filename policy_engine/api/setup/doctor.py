@@ -16,12 +16,17 @@ from ...ledger.reader import open_ledger
 from ...ledger.trust import TRUST, read_trust
 from ...model.diagnostics import PolicyError
 from ...model.errors import EvaluationError, InputMissing
+from ...model.wording import counted, printable_json
 from ...project.files import Project
 from ...readers.git import is_ignored
+from ...reports.text import Painter
 from ...runtime.evaluation.notes import attempt
 from ...system.installation import LEDGER
 from ...system.user import cache_folder
-from ..discovery import load_for, policy_of
+from ..arguments import Root, require_format
+from ..discovery import policy_of, require_directory
+from ..loading import program_of
+from ..program import Setting
 from . import starter
 from .hook_settings import SETTINGS, events_without_hook
 
@@ -38,8 +43,30 @@ class Advice(NamedTuple):
     fix: str | None = None
 
 
-def examine(root: str) -> list[Advice]:
-    project = Project(root)
+class Checkup(list[Advice]):
+    """What `doctor` found, errors first."""
+
+    def render(self, format: str = "text", *, colour: bool = False) -> str:
+        require_format(format, ("text", "json"))
+        if format == "json":
+            return printable_json([each._asdict() for each in self])
+        paint, lines = Painter(colour), []
+        for code, severity, message, fix in self:
+            lines.append(
+                f"{paint(f'{severity}[{code}]:', 'failed' if severity == 'error' else 'warn')} {paint(message)}"
+            )
+            lines.append(f"  fix: {paint(fix)}\n" if fix else "")
+        errors = sum(each.severity == "error" for each in self)
+        return "\n".join([*lines, f"{counted(errors, 'error')}, {counted(len(self) - errors, 'warning')}."])
+
+
+def doctor(root: Root = ".") -> Checkup:
+    """Say what in a project's set-up is missing or unsafe."""
+    require_directory(os.fspath(root))
+    return Checkup(sorted(_examine(Project(root)), key=lambda each: each.severity))
+
+
+def _examine(project: Project) -> list[Advice]:
     try:
         find_repository(project.root)
     except EvaluationError as error:
@@ -59,7 +86,7 @@ def _tried(code: str, probe: Callable[[Project], Iterator[Advice]], project: Pro
 
 
 def _policy(project: Project) -> Iterator[Advice]:
-    policy = load_for(project.root)
+    program = program_of(None, project.root, None, None, cache=True)
     path, git = os.path.relpath(policy_of(project.root), project.root), Git(project.root)
     if is_cache_inside(project.root):
         yield Advice(
@@ -67,7 +94,7 @@ def _policy(project: Project) -> Iterator[Advice]:
         )
     for hidden in (each for each in (path, TRUST, LEDGER) if is_ignored(project, each)):
         yield Advice("ignored", "error", f"git ignores {hidden}, so CI never sees it", "Mend .gitignore.")
-    values = policy._evaluation((), project.root)
+    values = program.evaluation((), Setting(project.root))
     if attempt(lambda: values["change.checks"]) == {}:
         message = "the policy names no check, so the agent chooses what its work must pass"
         yield Advice("no-checks", "warning", message, f"Fill in `checks` in {path}.")

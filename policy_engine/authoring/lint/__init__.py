@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from ...compiler.pipeline import analyse_file
 from ...compiler.sources.files import Sources
 from ...model.diagnostics import Diagnostic, PolicyError
+from ...project.registry import Registry
 from ..entries import entry_of
 from .conditions import check_conditions
 from .evidence import check_evidence
@@ -17,14 +18,16 @@ from .usage import check_usage
 _CHECKS = (check_usage, check_conditions, check_evidence, check_messages, check_paths)
 
 
-def lint_policy(name: str, root: str | None = None, drafts: Mapping[str, str] | None = None) -> list[Diagnostic]:
+def lint_policy(
+    name: str, root: str | None = None, drafts: Mapping[str, str] | None = None, registry: Registry | None = None
+) -> list[Diagnostic]:
     """Errors if there are any, and else warnings. Raises PolicyError only if there is no such policy."""
     name = entry_of(name, drafts)
     try:
-        subject = Subject(name, root, Sources(drafts=drafts))
+        subject = Subject(name, root, Sources(drafts=drafts), registry)
         if subject.analysis.root.has_test_files:
             # The policy must also compile as `check` loads it, without the names that those files declare.
-            analyse_file(name, sources=subject.analysis.sources)
+            analyse_file(name, registry, sources=subject.analysis.sources)
     except PolicyError as error:
         if error.diagnostics[0].file is None:
             raise

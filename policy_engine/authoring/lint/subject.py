@@ -10,18 +10,19 @@ from ...compiler.pipeline import analyse_file
 from ...compiler.sources.files import Sources
 from ...compiler.terms import Term
 from ...model.diagnostics import Diagnostic
+from ...project.registry import Registry
 from ...syntax import tree
 from ...system.installation import PACK
 from ..substance import dotted_name, substantial_nodes
 
 
 class Subject:
-    def __init__(self, name: str, root: str | None, sources: Sources) -> None:
+    def __init__(self, name: str, root: str | None, sources: Sources, registry: Registry | None) -> None:
         self.root = root
         self._checked: dict[int, tuple[tree.Node, Term, Scope]] = {}
         self.facts: dict[tuple[int, bool], tuple[tree.Node, Any]] = {}  # what `logic` has made of a condition
         self._nodes: dict[Entity, list[tree.Node]] = {}
-        self.analysis = analyse_file(name, with_tests=True, sources=sources, observer=self._observe)
+        self.analysis = analyse_file(name, registry, with_tests=True, sources=sources, observer=self._observe)
         self.graph = self.analysis.graph
         # An imported pack is not the author's to mend.
         self.own_files = {

@@ -12,7 +12,7 @@ from ...runtime.evaluation.lazy import LazyEvaluation
 from ...runtime.evaluation.notes import explain
 from ...runtime.evaluation.state import Evaluation, Request
 from ...runtime.grading.summary import evaluate
-from ...runtime.grading.verdict import Finding, Verdict
+from ...runtime.grading.verdict import Finding, Judgement
 from ...runtime.plan import ExpectationPlan, ParamPlan, Plan, TestPlan
 
 
@@ -49,7 +49,7 @@ class _Run:
         self._test = test
         self._files: dict[str, str] = {}
         self._given: dict[str, Any] = {}
-        self._verdicts: dict[str, Verdict] = {}
+        self._verdicts: dict[str, Judgement] = {}
 
     def misses(self) -> tuple[Miss, ...]:
         try:
@@ -85,7 +85,7 @@ class _Run:
         )
         return LazyEvaluation(self._plan, self._code, request)
 
-    def _verdict(self, name: str) -> Verdict:
+    def _verdict(self, name: str) -> Judgement:
         if name not in self._verdicts:
             self._verdicts[name] = evaluate(self._evaluation(), name)
         return self._verdicts[name]

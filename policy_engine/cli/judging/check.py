@@ -4,69 +4,48 @@ import argparse
 import io
 import sys
 from contextlib import nullcontext
-from importlib import import_module
 
-from ...api.discovery import load_for
-from ...runtime.evaluation.state import Evaluation, Watcher
-from ...runtime.grading.summary import evaluate
-from ...runtime.grading.verdict import Verdict
+from ... import Verdict, Watcher
 from .. import options
-
-FORMATS = ("text", "json", "sarif", "junit", "github", "markdown", "html")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_gate_options(parser)
     add = parser.add_argument
-    add("--format", choices=FORMATS, default="text", help="default: text")
+    add("--format", choices=Verdict.FORMATS, default="text", help="default: text")
     add("--no-cache", action="store_true", help="compile the policy afresh, and keep nothing")
     add("--profile", action="store_true", help="show the time of each input and rule on standard error")
 
 
 def run(arguments: argparse.Namespace) -> int:
     shows_progress = options.is_terminal(sys.stderr)
-    if arguments.profile or shows_progress:
-        from ..watching import Progress, Stopwatch
+    if not (arguments.profile or shows_progress):
+        return show(_judge(arguments, None), arguments.format)
+    from ..watching import Progress, Stopwatch
 
-        stopwatch = Stopwatch()
-        with Progress(stopwatch) if shows_progress else nullcontext():
-            verdict, evaluation = _judge(arguments, stopwatch)
-            stopwatch.begin("engine", "locating findings and writing the verdict")
-            output = _render(verdict, evaluation, arguments.format)
-        if arguments.profile:
-            print(stopwatch.table(), file=sys.stderr)
-    else:
-        verdict, evaluation = _judge(arguments, None)
-        output = _render(verdict, evaluation, arguments.format)
-    if arguments.format != "text" and isinstance(sys.stdout, io.TextIOWrapper):
+    stopwatch = Stopwatch()
+    with Progress(stopwatch) if shows_progress else nullcontext():
+        verdict = _judge(arguments, stopwatch)
+        stopwatch.begin("engine", "locating findings and writing the verdict")
+        output = verdict.render(arguments.format, colour=options.wants_colour())
+    if arguments.profile:
+        print(stopwatch.table(), file=sys.stderr)
+    return show(verdict, arguments.format, output)
+
+
+def show(verdict: Verdict, format: str, rendered: str | None = None) -> int:
+    """Print a verdict, and give its exit code."""
+    if format != "text" and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    print(output)
+    print(rendered or verdict.render(format, colour=options.wants_colour()))
     return 0 if verdict.open else 1
 
 
-def _judge(arguments: argparse.Namespace, watcher: Watcher | None) -> tuple[Verdict, Evaluation]:
+def _judge(arguments: argparse.Namespace, watcher: Watcher | None) -> Verdict:
     if watcher is not None:
         watcher.begin("engine", "loading the policy")
-    policy = load_for(arguments.root, arguments.policy, arguments.policy_ref, cache=not arguments.no_cache)
+    policy = options.policy_of(arguments, cache=not arguments.no_cache)
     if watcher is not None:
         watcher.end()
-    evaluation, gate = options.evaluation_of(arguments, policy)
-    evaluation.request.watcher = watcher
-    return evaluate(evaluation, gate), evaluation
-
-
-def _render(verdict: Verdict, evaluation: Evaluation, format: str) -> str:
-    if format == "text":
-        from ...reports import text as text_report
-
-        return text_report.render(verdict, colour=options.wants_colour())
-    if format == "json":
-        from ...reports import json as json_report
-
-        return json_report.render(verdict)
-    from ...reports.report import Report
-
-    output: str = import_module("...reports." + format.replace("html", "html.page"), __package__).render(
-        Report(verdict, evaluation)
-    )
-    return output
+    setting = options.setting_of(arguments, policy)
+    return policy.check(options.gate_of(arguments), attested=arguments.attested, watcher=watcher, **setting)

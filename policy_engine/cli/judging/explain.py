@@ -2,12 +2,6 @@
 
 import argparse
 
-from ...api.discovery import analyse_for
-from ...api.policy import Policy
-from ...authoring.explaining import Explainer
-from ...reports import explanation as explanation_text
-from ...reports.json import inert_json
-from ...reports.text import Painter
 from .. import options
 
 
@@ -17,8 +11,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    explainer = Explainer(analyse_for(arguments.root, arguments.policy, arguments.policy_ref))
-    explanation = explainer.explain(*options.evaluation_of(arguments, Policy(explainer.plan)))
-    is_json = arguments.format == "json"
-    print(inert_json(explanation) if is_json else explanation_text.render(explanation, Painter(options.wants_colour())))
-    return 0 if explanation["open"] else 1
+    policy = options.policy_of(arguments)
+    setting = options.setting_of(arguments, policy)
+    explanation = policy.explain(options.gate_of(arguments), attested=arguments.attested, **setting)
+    print(explanation.render(arguments.format, colour=options.wants_colour()))
+    return 0 if explanation else 1

@@ -1,17 +1,12 @@
 """`policy-engine hook`. Hosts go ahead on any exit code but 2, so no failure may end in another."""
 
 import argparse
-import os
 import sys
 
-from ...api.discovery import load_for
+from ... import PolicyError, deadline, load, printable
 from ...integrations.hooks.answers import answer
 from ...integrations.hooks.decisions import Decision, Judge, project_root
 from ...integrations.hooks.events import HOSTS, MAX_EVENT_BYTES, Event, read_event
-from ...model.diagnostics import PolicyError
-from ...model.wording import printable
-from ...system.deadline import deadline
-from ...system.installation import PACK
 from .. import options
 
 # Below the limit that `init --hooks` gives the host, which would let the action through.
@@ -42,13 +37,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _decide(event: Event, arguments: argparse.Namespace) -> Decision:
-    root, given = arguments.root or project_root(event), arguments.policy
-    # A host may start the hook in any folder of the project.
-    if given is not None and not given.startswith(PACK):
-        given = os.path.join(root, given)
-    policy = load_for(root, given, arguments.policy_ref)
-    params = options.params_of(arguments, policy._plan)
-    return Judge(policy, root, params, options.only(arguments.gate, "--gate")).decide(event)
+    # A host may start the hook in any folder of the project, so here `--policy` is a path from the root.
+    root = arguments.root or project_root(event)
+    policy = load(arguments.policy, root=root, ref=arguments.policy_ref)
+    return Judge(policy, root, options.params_of(arguments, policy), options.gate_of(arguments)).decide(event)
 
 
 def _on_failure(event: Event, error: BaseException) -> Decision:

@@ -1,9 +1,10 @@
 """`policy-engine mcp`."""
 
 import argparse
+import os
 from functools import partial
 
-from ...api.discovery import require_directory
+from ... import PolicyError
 from ...integrations.extras import require_extra
 from .. import options
 
@@ -16,10 +17,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     require_extra("mcp", "mcp")
-    require_directory(arguments.root)
+    if not os.path.isdir(root := options.root_of(arguments)):
+        raise PolicyError.wrong_call("usage", f"the project root `{root}` is not a directory")
     from ...integrations.mcp.server import serve
     from ...integrations.mcp.tools import Tools
 
-    params = partial(options.params_of, arguments)
-    serve(Tools(arguments.root, arguments.policy, arguments.policy_ref, params, arguments.allow_advance))
+    params = options.pairs(arguments.param, "--param", "VALUE")
+    serve(Tools(partial(options.policy_of, arguments), arguments.policy or root, params, arguments.allow_advance))
     return 0

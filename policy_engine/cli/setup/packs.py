@@ -4,9 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from ... import load
-from ...api.arguments import describe_gates
-from ...system.installation import PACK, pack_names
+from ... import describe_packs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,9 +13,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    names = [name.removeprefix(PACK) for name in arguments.names] or pack_names()
-    packs = [{"name": name, "gates": describe_gates(load(f"pack:{name}")._plan)} for name in names]
-    print(json.dumps(packs, indent=2) if arguments.format == "json" else "\n\n".join(map(_text, packs)))
+    found = describe_packs(*arguments.names)
+    print(json.dumps(found, indent=2) if arguments.format == "json" else "\n\n".join(map(_text, found)))
     return 0
 
 

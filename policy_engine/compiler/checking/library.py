@@ -1,6 +1,6 @@
 """Everything a policy can call that it does not define: built in, registered by the host, or installed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from importlib import import_module
 from typing import NamedTuple
@@ -50,7 +50,7 @@ def built_ins() -> dict[str, Extension]:
 class Library:
     """The host's names come first, so that a built-in of a later release cannot change what a policy means."""
 
-    def __init__(self, registry: Registry | None) -> None:
+    def __init__(self, registry: Iterable[Extension] | None) -> None:
         self._hosted = {extension.name: extension for extension in registry or ()}
         self.plugins: list[tuple[str, Registry]] = []  # those that were imported, each with its `module:name`
 

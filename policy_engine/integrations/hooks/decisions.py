@@ -5,19 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ...api.arguments import choose_gate
-from ...api.policy import Policy
-from ...model.diagnostics import wrong_call
-from ...model.grades import RANKS
-from ...reports import text as text_report
-from ...runtime.grading.summary import evaluate
-from ...runtime.grading.verdict import Finding, RuleResult, Verdict
-from ...runtime.plan import Plan
+from ... import Policy, PolicyError, Verdict
 from .events import Event, tool_use
 
-HUMAN_PREFIX = "human-"
 _STOP_GATE = "merge"
-_SIGNED_BY_PEOPLE = {"ledger approval", "ledger waiver"}
 
 
 class Decision(NamedTuple):
@@ -45,42 +36,32 @@ class Judge(NamedTuple):
         verdict = self._verdict(self._stop_gate(), None)
         if verdict.open:
             return Decision()
-        causes = [
-            _needs_a_person(self.policy._plan, rule, finding)
-            for rule in verdict.rules
-            for finding in rule.findings
-            if RANKS[finding.grade] < RANKS[verdict.accepts]
-        ]
         report = _report(verdict)
-        if causes and all(causes):
+        if verdict.closing and verdict.for_people == verdict.closing:
             return Decision(notice=f"The gate `{verdict.gate}` is closed until a person acts.\n\n{report}")
-        rest = " Leave approvals, waivers and signatures to the user." if any(causes) else ""
+        rest = " Leave approvals, waivers and signatures to the user." if verdict.for_people else ""
         return Decision(f"The work is not done: the gate `{verdict.gate}` is closed. Put this right.{rest}\n\n{report}")
 
     def _tool_gates(self) -> list[str]:
         """One command line serves both events, so a `--gate` for the other event gives way to those for this one."""
-        plan = self.policy._plan
-        own = [name for name in plan.gates if _sees_tool_call(plan, name)]
-        if self.gate is not None and (_sees_tool_call(plan, choose_gate(plan, self.gate).name) or not own):
+        own = [name for name in self.policy.gates if name in self.policy.tool_gates]
+        if self.gate is not None and (self.policy.gate(self.gate) in self.policy.tool_gates or not own):
             return [self.gate]
         if not own:
             help = "add one, name another with `--gate`, or set this hook for the stop alone"
-            raise wrong_call("unknown-gate", "no gate of the policy reads `tool_call()`", help)
+            raise PolicyError.wrong_call("unknown-gate", "no gate of the policy reads `tool_call()`", help)
         return own
 
     def _stop_gate(self) -> str:
-        plan = self.policy._plan
-        if self.gate is not None and not _sees_tool_call(plan, choose_gate(plan, self.gate).name):
+        if self.gate is not None and self.gate not in self.policy.tool_gates:
             return self.gate
-        own = [name for name in plan.gates if not _sees_tool_call(plan, name)]
+        own = [name for name in self.policy.gates if name not in self.policy.tool_gates]
         if len(own) != 1 and _STOP_GATE not in own:
-            raise wrong_call("unknown-gate", "say which gate must be open at a stop", "give `--gate NAME`")
+            raise PolicyError.wrong_call("unknown-gate", "say which gate must be open at a stop", "give `--gate NAME`")
         return own[0] if len(own) == 1 else _STOP_GATE
 
     def _verdict(self, gate: str, call: dict[str, Any] | None) -> Verdict:
-        evaluation = self.policy._evaluation(self.policy._plan.members[gate].params, self.root, self.params)
-        evaluation.project.memory.tool_call = call
-        return evaluate(evaluation, gate)
+        return self.policy.check(gate, self.root, self.params, tool_call=call)
 
 
 def project_root(event: Event) -> str:
@@ -97,26 +78,13 @@ def project_root(event: Event) -> str:
 
 def _report(verdict: Verdict) -> str:
     """Advice on attesting what the gate already accepts would only send the agent looking for a key."""
-    return text_report.render(verdict, only_closing=True)
+    return verdict.render(only_closing=True)
 
 
 def _upwards(folder: str) -> Iterator[str]:
     yield folder
     if not os.path.lexists(os.path.join(folder, ".git")) and os.path.dirname(folder) != folder:
         yield from _upwards(os.path.dirname(folder))
-
-
-def _sees_tool_call(plan: Plan, gate: str) -> bool:
-    return "tool_call" in plan.members[gate].readers
-
-
-def _needs_a_person(plan: Plan, rule: RuleResult, finding: Finding) -> bool:
-    if finding.code.startswith(HUMAN_PREFIX) or finding.code == "gate-closed" or finding.grade == "provisional":
-        return True
-    ledger = {reader for reader in plan.members[rule.name].readers if reader.startswith("ledger ")}
-    # A rule that marks its findings itself, as `pack:change` does, says by their absence that the agent can act.
-    is_unnamed = finding.code in (rule.name, "input-missing")
-    return is_unnamed and finding.grade == "unavailable" and bool(ledger) and ledger <= _SIGNED_BY_PEOPLE
 
 
 def _tool_call(event: Event, root: str) -> dict[str, Any]:
@@ -126,7 +94,7 @@ def _tool_call(event: Event, root: str) -> dict[str, Any]:
     for target in targets:
         given = os.path.join(folder, target)
         if re.search("[\0\ud800-\udc7f\udd00-\udfff]", given):
-            raise wrong_call("bad-event", f"`{given}` is no file's name")
+            raise PolicyError.wrong_call("bad-event", f"`{given}` is no file's name")
         parent, name = os.path.split(given)
         # A tool may write through a symlink, replace it, or tidy `..` away before it looks at the disk.
         itself = os.path.normpath(os.path.join(os.path.realpath(parent), name))
@@ -140,5 +108,5 @@ def _tool_call(event: Event, root: str) -> dict[str, Any]:
 
 def _as_globs_read_it(path: str) -> str:
     if "\\" in path or path[1:3] == ":/":
-        raise wrong_call("bad-event", f"the name `{path}` reads as a path to another folder")
+        raise PolicyError.wrong_call("bad-event", f"the name `{path}` reads as a path to another folder")
     return path

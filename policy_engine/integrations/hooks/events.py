@@ -4,8 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from ...model.diagnostics import wrong_call
-from ...model.values import brief
+from ... import PolicyError
 
 HOSTS = ("claude-code", "codex", "cursor")
 MAX_EVENT_BYTES = 64 * 1024 * 1024
@@ -49,16 +48,16 @@ class ToolUse(NamedTuple):
 
 def read_event(host: str, content: bytes) -> Event:
     if len(content) > MAX_EVENT_BYTES:
-        raise wrong_call("bad-event", f"the event is larger than the limit of {MAX_EVENT_BYTES >> 20} MiB")
+        raise PolicyError.wrong_call("bad-event", f"the event is larger than the limit of {MAX_EVENT_BYTES >> 20} MiB")
     try:
         fields = json.loads(content.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
-        raise wrong_call("bad-event", f"the event on standard input is not JSON: {error}") from None
+        raise PolicyError.wrong_call("bad-event", f"the event on standard input is not JSON: {error}") from None
     name = fields.get("hook_event_name") if isinstance(fields, dict) else None
     before, stop = _CURSOR_EVENTS if host == "cursor" else _EVENTS
     if name not in (*before, *stop):
         help = f"under `{host}`, set this hook for `{before[0]}` and `{stop[0]}`"
-        raise wrong_call("bad-event", f"this hook does not answer the event {brief(name)}", help)
+        raise PolicyError.wrong_call("bad-event", f"this hook does not answer the event {json.dumps(name)[:120]}", help)
     return Event(host, name in stop, fields)
 
 
@@ -68,20 +67,20 @@ def tool_use(event: Event) -> ToolUse:
         fields = {"tool_name": "Shell", "tool_input": fields}
     tool, given = fields.get("tool_name"), fields.get("tool_input")
     if not isinstance(tool, str) or not isinstance(given, dict):
-        raise wrong_call("bad-event", "the event has no `tool_name` or no `tool_input`")
+        raise PolicyError.wrong_call("bad-event", "the event has no `tool_name` or no `tool_input`")
     command = _command(given)
     if tool in _SHELLS:
         from .shell import shell_targets
 
         if command is None:
-            raise wrong_call("bad-event", f"the event does not say what `{tool}` would run")
+            raise PolicyError.wrong_call("bad-event", f"the event does not say what `{tool}` would run")
         return ToolUse(tool, command, shell_targets(command, _patched(command)))
     writes = any(verb in tool.lower() for verb in _WRITING_VERBS)
     targets = [given[key] for key in _PATH_KEYS if writes and isinstance(given.get(key), str) and given[key]]
     if "patch" in tool.lower():
         targets += [path for text in (command, given.get("patch"), given.get("input")) for path in _patched(text)]
     if tool in _EDITORS and not targets:
-        raise wrong_call("bad-event", f"the event does not say what `{tool}` would write")
+        raise PolicyError.wrong_call("bad-event", f"the event does not say what `{tool}` would write")
     return ToolUse(tool, command, targets)
 
 

@@ -8,15 +8,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import from_fs_path
 from pygls.workspace import PositionCodec, TextDocument
 
-from ... import __version__
-from ...authoring.entries import entry_of
-from ...authoring.formatting import format_policy
-from ...authoring.lint import lint_policy
-from ...authoring.lookup import Lookup, Meaning, completions
-from ...compiler.sources.files import location_of
-from ...model.diagnostics import Diagnostic, PolicyError
-from ...reports.escaping import code_span, markdown_prose
-from ...syntax.printer import string_text
+from ... import Diagnostic, Draft, Hover, PolicyError, __version__, format_text
 
 SERVER = LanguageServer("policy-engine", __version__)
 _PAUSE_SECONDS = 0.15
@@ -41,24 +33,23 @@ async def changed(params: types.DidChangeTextDocumentParams) -> None:
 def hover(params: types.HoverParams) -> types.Hover | None:
     if (meaning := _meaning(params.text_document.uri, params.position)) is None:
         return None
-    text = code_span(meaning.code) + (f"\n\n{markdown_prose(meaning.prose)}" if meaning.prose else "")
-    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text), _range(meaning.span.diagnostic("", "")))
+    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, meaning.markdown), _range(meaning.place))
 
 
 @SERVER.feature(types.TEXT_DOCUMENT_DEFINITION)
 def definition(params: types.DefinitionParams) -> types.Location | None:
     meaning = _meaning(params.text_document.uri, params.position)
-    if meaning is None or (span := meaning.declared_at) is None:
+    if meaning is None or (place := meaning.declared_at) is None:
         return None
-    return types.Location(_uri(span.source.name), _range(span.diagnostic("", "")))
+    return types.Location(_uri(place.file or ""), _range(place))
 
 
 @SERVER.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["."]))
 def completion(params: types.CompletionParams) -> list[types.CompletionItem]:
     document = _document(params.text_document.uri)
     return [
-        types.CompletionItem(name, detail=detail, insert_text=name if name.isidentifier() else string_text(name))
-        for name, detail in completions(document.path, _drafts(), _offset(document, params.position)).items()
+        types.CompletionItem(name, detail=detail, insert_text=text)
+        for name, detail, text in Draft(document.path, _drafts()).completions(_offset(document, params.position))
     ]
 
 
@@ -66,7 +57,7 @@ def completion(params: types.CompletionParams) -> list[types.CompletionItem]:
 def formatting(params: types.DocumentFormattingParams) -> list[types.TextEdit] | None:
     document = _document(params.text_document.uri)
     try:
-        text = format_policy(document.path, document.source.encode(errors="surrogatepass")).decode()
+        text = format_text(document.source, document.path)
     except PolicyError:
         return None
     *lines, last = document.source.split("\n")
@@ -75,12 +66,8 @@ def formatting(params: types.DocumentFormattingParams) -> list[types.TextEdit] |
 
 
 def _publish(document: TextDocument) -> None:
-    drafts = _drafts()
-    entry = entry_of(document.path, drafts)
-    try:
-        diagnostics = lint_policy(entry, drafts=drafts)
-    except PolicyError as error:
-        diagnostics = list(error.diagnostics)
+    draft = Draft(document.path, _drafts())
+    entry, diagnostics = draft.policy, draft.diagnostics()
     by_file: dict[str, list[types.Diagnostic]] = {uri: [] for uri in (document.uri, *_PUBLISHED.get(entry, ()))}
     for each in diagnostics:
         severity = types.DiagnosticSeverity.Error if each.severity == "error" else types.DiagnosticSeverity.Warning
@@ -105,9 +92,9 @@ def _drafts() -> dict[str, str]:
     return {os.path.realpath(each.path): each.source.removeprefix("\ufeff").replace("\r\n", "\n") for each in documents}
 
 
-def _meaning(uri: str, position: types.Position) -> Meaning | None:
+def _meaning(uri: str, position: types.Position) -> Hover | None:
     document = _document(uri)
-    return Lookup(document.path, _drafts()).meaning(_offset(document, position))
+    return Draft(document.path, _drafts()).hover(_offset(document, position))
 
 
 def _offset(document: TextDocument, position: types.Position) -> int:
@@ -126,8 +113,7 @@ def _range(place: Diagnostic) -> types.Range:
     return types.Range(start, end)
 
 
-def _uri(name: str) -> str:
+def _uri(real: str) -> str:
     """An open file keeps the editor's own spelling."""
-    real = os.path.realpath(location_of(name))
     known = (each.uri for each in SERVER.workspace.text_documents.values() if os.path.realpath(each.path) == real)
-    return next(known, None) or from_fs_path(real) or name
+    return next(known, None) or from_fs_path(real) or real

@@ -7,8 +7,8 @@ from typing import Any
 
 from ...git.command import Git
 from ...git.index import GITLINK, list_entries, private_index
-from ...git.repository import Repository, watching_repository
-from ...git.snapshot import snapshot
+from ...git.repository import Repository, repository_of
+from ...git.snapshot import snapshot_of
 from ...model.errors import EvaluationError
 from ...project.files import Project
 from ...project.paths import normalise
@@ -25,7 +25,7 @@ _UNTRACKED = "??"
 
 
 def status(project: Project) -> dict[str, Any]:
-    repository = watching_repository(project.root)
+    repository = repository_of(project)
     head = repository.git.commit_id("HEAD")
     with private_index(repository) as private:
         git = private.configured(*_DEFAULT_SETTINGS)
@@ -33,7 +33,7 @@ def status(project: Project) -> dict[str, Any]:
         folded = _entries(git, "normal")
         every = _entries(git, "all")
         submodules = _submodules(git)
-    for path in _edited(repository, submodules):
+    for path in _edited(project, submodules):
         bisect.insort(lines, f" M {path}", key=lambda line: (line.startswith(_UNTRACKED), line[3:].strip('"')))
         every.append((" M", path))
     changes = [{"path": repository.relative(path), "untracked": state == _UNTRACKED} for state, path in every]
@@ -49,7 +49,7 @@ def status(project: Project) -> dict[str, Any]:
 
 
 def diff_check(project: Project) -> list[dict[str, Any]]:
-    repository = watching_repository(project.root)
+    repository = repository_of(project)
     with private_index(repository) as git:
         done = git.configured(*_DEFAULT_SETTINGS).run("diff", "--check", "--no-color", "--no-relative", ok=(0, 2))
     found = list(re.finditer(_FAULT, done.stdout))
@@ -59,7 +59,7 @@ def diff_check(project: Project) -> list[dict[str, Any]]:
 
 
 def is_ignored(project: Project, path: str) -> bool:
-    git = watching_repository(project.root).git._replace(folder=project.root)
+    git = repository_of(project).git._replace(folder=project.root)
     # Git gives up on a path below a symlink, which no ignore rule is then known to cover.
     return git.run("check-ignore", "--quiet", "--", "./" + normalise(path), ok=(0, 1, 128)).status == 0
 
@@ -79,12 +79,11 @@ def _submodules(git: Git) -> dict[bytes, bytes]:
     return {entry.path: entry.id for entry in list_entries(git) if entry.mode == GITLINK}
 
 
-def _edited(repository: Repository, submodules: dict[bytes, bytes]) -> list[str]:
+def _edited(project: Project, submodules: dict[bytes, bytes]) -> list[str]:
     """The private index keeps `git status` out of submodules, so their edits are found by a snapshot."""
     if not submodules:
         return []
-    with snapshot(repository) as work:
-        current = _submodules(work.git)
+    current = _submodules(snapshot_of(project).git)
     return [os.fsdecode(path) for path, commit in submodules.items() if current.get(path, commit) != commit]
 
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from ...model.version import VERSION
 from ...model.wording import printable, shorten
-from ..escaping import inert_json
+from ..escaping import printable_json
 from .alert import Alert, capped, worst_first
 
 # GitHub keeps no more of a run's results, and refuses a run with five times as many.
@@ -32,7 +32,9 @@ def render(alerts: Iterable[Alert], category: str, properties: Mapping[str, Any]
         "results": [_result(alert, seen) for alert in shown],
         "properties": dict(properties or {}),
     }
-    return inert_json({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
+    return printable_json(
+        {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+    )
 
 
 def _id(alert: Alert) -> str:

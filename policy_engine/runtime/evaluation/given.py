@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from ...model.diagnostics import suggest, wrong_call
+from ...model.diagnostics import PolicyError, wrong_call
 from ...model.errors import EvaluationError
 from ...model.times import to_time
 from ...model.validation import mismatches
@@ -34,5 +34,5 @@ def find_value(plan: Plan, name: str, kind: type, noun: str) -> Any:
     found = plan.values.get(name)
     if not isinstance(found, kind):
         known = [each for each, value in plan.values.items() if isinstance(value, kind)]
-        raise wrong_call(f"unknown-{noun}", f"there is no {noun} `{name}`", suggest(str(name), known, f"{noun}s"))
+        raise PolicyError.unknown(noun, name, known)
     return found

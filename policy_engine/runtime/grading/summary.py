@@ -13,24 +13,26 @@ from ..evaluation.state import Evaluation, Reading
 from ..plan import InputPlan, ModesPlan
 from .judging import Outcome, judge
 from .locator import Locator
-from .verdict import Details, Finding, RuleResult, Verdict
+from .verdict import Details, Finding, Judgement, RuleResult, Summary
 
 
-def evaluate(evaluation: Evaluation, name: str) -> Verdict:
+def evaluate(evaluation: Evaluation, name: str) -> Judgement:
+    return Judgement(summarise(evaluation, name))
+
+
+def summarise(evaluation: Evaluation, name: str) -> Summary:
     outcome = judge(evaluation, name)
-    summary = _Summary(evaluation, outcome)
+    found = _Findings(evaluation, outcome)
     plan, request = outcome.plan, evaluation.request
     report = {}
     if plan.reports:
-        evaluation.grades = {each: GRADES[grade].value for each, grade in summary.grades().items()}
+        evaluation.grades = {each: GRADES[grade].value for each, grade in found.grades().items()}
         report = {key: _computed(evaluation, code) for key, code in plan.reports}
     params = {param: _value(evaluation, param) for param in plan.params} if plan.params else {}
     now = time_text(request.now) if request.now and request.now_was_read else None
-    details = Details(
-        summary.findings, summary.rules, summary.skipped, summary.inputs, summary.excerpts, summary.applied
-    )
+    details = Details(found.findings, found.rules, found.skipped, found.inputs, found.excerpts, found.applied)
     grade, accepts = GRADES[outcome.grade], GRADES[plan.accepts or PROVISIONAL]
-    return Verdict(name, grade, accepts, _mode(evaluation), report, params, now, evaluation.plan.sha256, details)
+    return Summary(name, grade, accepts, _mode(evaluation), report, params, now, evaluation.plan.sha256, details)
 
 
 def answer(evaluation: Evaluation, name: str) -> tuple[Any, tuple[Finding, ...]]:
@@ -39,7 +41,7 @@ def answer(evaluation: Evaluation, name: str) -> tuple[Any, tuple[Finding, ...]]
     try:
         return plain(evaluation.code[plan.body or ""](evaluation)), ()
     except Exception as error:
-        return None, _Summary(evaluation, Outcome(plan, list(notes_of(error, plan.origin)), [])).findings()
+        return None, _Findings(evaluation, Outcome(plan, list(notes_of(error, plan.origin)), [])).findings()
 
 
 def _computed(evaluation: Evaluation, code: str) -> Any:
@@ -56,7 +58,7 @@ def _mode(evaluation: Evaluation) -> str | None:
     return str(evaluation[min(modes, key=lambda name: (name.count("."), name))]) if modes else None
 
 
-class _Summary:
+class _Findings:
     __slots__ = ("_evaluation", "_excerpts", "_findings", "_notes", "_outcomes", "_rules", "_top")
 
     def __init__(self, evaluation: Evaluation, top: Outcome) -> None:

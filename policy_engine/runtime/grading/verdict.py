@@ -119,32 +119,32 @@ class Details(NamedTuple):
     applied: Callable[[], dict[str, set[str]]]  # of each gate's members or rule's needs, those that were not skipped
 
 
-class Verdict:
-    """Whether a gate is open, and why. `bool(verdict)` is `verdict.open`."""
+class Summary(NamedTuple):
+    """All that grading a gate gives."""
+
+    gate: str
+    grade: Grade
+    accepts: Grade
+    mode: str | None
+    report: dict[str, Any]
+    params: dict[str, Any]
+    now: str | None
+    policy_sha256: str
+    details: Details
+
+    def settled(self) -> "Summary":
+        """Give a copy that has its details worked out, and so no longer needs the evaluation."""
+        return self._replace(details=Details._make(_Known(part()) for part in self.details))
+
+
+class Judgement:
+    """Whether a gate is open, and why. The public Verdict is one of these that can also be rendered."""
 
     __slots__ = ("_details", "_grade", "accepts", "gate", "mode", "now", "params", "policy_sha256", "report")
 
-    def __init__(
-        self,
-        gate: str,
-        grade: Grade,
-        accepts: Grade,
-        mode: str | None,
-        report: dict[str, Any],
-        params: dict[str, Any],
-        now: str | None,
-        policy_sha256: str,
-        details: Details,
-    ) -> None:
-        self.gate = gate
-        self._grade = grade
-        self.accepts = accepts
-        self.mode = mode
-        self.report = report
-        self.params = params
-        self.now = now
-        self.policy_sha256 = policy_sha256
-        self._details = details
+    def __init__(self, summary: Summary) -> None:
+        self.gate, self._grade, self.accepts, self.mode, self.report, self.params = summary[:6]
+        self.now, self.policy_sha256, self._details = summary[6:]
 
     @property
     def grade(self) -> Grade:
@@ -192,11 +192,6 @@ class Verdict:
 
     def __repr__(self) -> str:
         return f"<Verdict {self.gate}: {'open' if self.open else 'closed'}, {self.grade}>"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        details = Details._make(_Known(part()) for part in self._details)
-        fields = (self.gate, self.grade, self.accepts, self.mode, self.report, self.params, self.now)
-        return Verdict, (*fields, self.policy_sha256, details)
 
 
 class _Known(NamedTuple):

@@ -1,28 +1,24 @@
 """Stepping a machine from a harness."""
 
 import copy
-import os
 from collections.abc import Collection, Mapping
 from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from ..model.diagnostics import wrong_call
-from ..model.json_schema import json_schema
-from ..model.types import ANY, INT, STR, Field, Type, list_of
-from ..model.validation import mismatches
-from ..model.values import plain
-from ..runtime.evaluation.notes import Notebook, notes_of
-from ..runtime.evaluation.state import Evaluation
-from ..runtime.grading.summary import evaluate
-from ..runtime.grading.verdict import Verdict
-from ..runtime.machines import stepping
-from ..runtime.machines.replay import STEP, follow
-from ..runtime.machines.stepping import Frame, Position
-from ..runtime.plan import Code, ExitPlan, MachinePlan
-
-if TYPE_CHECKING:
-    from .policy import Policy
+from ...model.diagnostics import wrong_call
+from ...model.json_schema import json_schema
+from ...model.types import ANY, INT, STR, Field, Type, list_of
+from ...model.validation import mismatches
+from ...model.values import plain
+from ...runtime.evaluation.notes import Notebook, notes_of
+from ...runtime.evaluation.state import Evaluation
+from ...runtime.machines import stepping
+from ...runtime.machines.replay import STEP, follow
+from ...runtime.machines.stepping import Frame, Position
+from ...runtime.plan import Code, ExitPlan, MachinePlan
+from ..program import Program, Setting
+from ..verdict import Verdict, verdict_of
 
 RUN_FORMAT = 1
 _STORED_RUN = Type(
@@ -59,29 +55,40 @@ class Exit(NamedTuple):
     gate: str | None
 
 
-class Setting(NamedTuple):
-    """The world in which a machine's guards and gates are judged, as `Policy.check` takes it."""
+class Stepper:
+    """A policy's machine in one project, as a Machine and its runs share it."""
 
-    root: str | os.PathLike[str]
-    params: Mapping[str, Any]
-    inputs: Mapping[str, Any]
-    attested: Collection[str]
-    now: datetime | str | None
+    def __init__(self, program: Program, name: str, setting: Setting) -> None:
+        self.program = program
+        self.plan = program.plan.machines[name]
+        self.setting = setting
+        self.evaluation()
+
+    def evaluation(self, **changes: Any) -> Evaluation:
+        return self.program.evaluation(self.plan.params, self.setting._replace(**changes))
+
+    def replayed(self, steps: list[Any]) -> "Run":
+        """Give the run that recorded steps lead to, or raise StepRefused at the first illegal one."""
+        plan, evaluation = self.plan, self.evaluation()
+        try:
+            position = follow(evaluation, Notebook(), plan.origin, plan.name, steps, lambda _: False, lambda: None)
+        except Exception as error:
+            raise _refused(error, plan) from None
+        return Run(self, position, _history_of(steps))
 
 
 class Machine:
     """A policy's machine in one project. `Policy.machine` makes one."""
 
-    def __init__(self, policy: "Policy", name: str, setting: Setting) -> None:
-        self._policy = policy
-        self._name = name
-        self._setting = setting
-        self._evaluation(setting)
+    def __init__(self, stepper: Stepper) -> None:
+        self._stepper = stepper
+        self._plan = stepper.plan
+        self._machines = stepper.program.plan.machines
 
     def start(self) -> "Run":
         """Give a new run. Raises StepRefused if its first data cannot be computed."""
         try:
-            return Run(self, stepping.start(self._evaluation(self._setting), self._plan), None)
+            return Run(self._stepper, stepping.start(self._stepper.evaluation(), self._plan), None)
         except Exception as error:
             raise _refused(error, self._plan) from None
 
@@ -94,37 +101,17 @@ class Machine:
         stored = dict(stored) if isinstance(stored, Mapping) else stored
         _require_stored(_STORED_RUN, stored, "run")
         stored = plain(stored)
-        if stored["machine"] != self._name:
-            raise wrong_call("bad-run", f"this is a run of `{stored['machine']}`, not of `{self._name}`")
+        if stored["machine"] != self._plan.name:
+            raise wrong_call("bad-run", f"this is a run of `{stored['machine']}`, not of `{self._plan.name}`")
         position = Position(self._frames(self._plan, stored["state"].split("."), stored["data"]))
         reached = stored["steps"][-1].get("to") if stored["steps"] else self._first_state(self._plan)
         if reached != position.state:
             raise wrong_call("bad-run", f"the run stands in `{position.state}`, but its steps lead to `{reached}`")
-        return Run(self, position, _history_of(stored["steps"]))
-
-    def _replayed(self, steps: list[Any]) -> "Run":
-        """Give the run that recorded steps lead to, or raise StepRefused at the first illegal one."""
-        plan, evaluation = self._plan, self._evaluation(self._setting)
-        try:
-            position = follow(evaluation, Notebook(), plan.origin, plan.name, steps, lambda _: False, lambda: None)
-        except Exception as error:
-            raise _refused(error, plan) from None
-        return Run(self, position, _history_of(steps))
-
-    @property
-    def _plan(self) -> MachinePlan:
-        return self._policy._plan.machines[self._name]
-
-    def _evaluation(self, setting: Setting) -> Evaluation:
-        return self._policy._evaluation(self._plan.params, *setting)
+        return Run(self._stepper, position, _history_of(stored["steps"]))
 
     def _first_state(self, machine: MachinePlan) -> str:
         embeds = machine.states[machine.initial].embeds
-        return (
-            f"{machine.initial}.{self._first_state(self._policy._plan.machines[embeds[0]])}"
-            if embeds
-            else machine.initial
-        )
+        return f"{machine.initial}.{self._first_state(self._machines[embeds[0]])}" if embeds else machine.initial
 
     def _frames(self, machine: MachinePlan, states: list[str], data: list[Any]) -> tuple[Frame, ...]:
         state = machine.states.get(states[0])
@@ -133,17 +120,17 @@ class Machine:
         if (state is None and not is_end) or len(states) != len(data) or (embeds is None) != (len(states) == 1):
             raise wrong_call("bad-run", f"`{machine.name}` cannot stand in `{'.'.join(states)}`")
         _require_stored(machine.data, data[0], "data")
-        inner = self._frames(self._policy._plan.machines[embeds[0]], states[1:], data[1:]) if embeds else ()
+        inner = self._frames(self._machines[embeds[0]], states[1:], data[1:]) if embeds else ()
         return (Frame(machine, states[0], data[0]), *inner)
 
 
 class Run:
     """An immutable value: `step` gives a new run, and everything it tells is a copy."""
 
-    __slots__ = ("_history", "_machine", "_position")
+    __slots__ = ("_history", "_position", "_stepper")
 
-    def __init__(self, machine: Machine, position: Position, history: list[Any] | None) -> None:
-        self._machine = machine
+    def __init__(self, stepper: Stepper, position: Position, history: list[Any] | None) -> None:
+        self._stepper = stepper
         self._position = position
         self._history = history  # [earlier history, step], so that a step does not copy all before it
 
@@ -204,11 +191,8 @@ class Run:
         """Take an exit, or raise StepRefused. The keywords replace the machine's own for this step."""
         if not isinstance(exit, str) or not isinstance(actor, str):
             raise StepRefused("bad-step", "`exit` and `actor` must be text")
-        machine = self._machine
         changes: dict[str, Any] = {"inputs": inputs, "attested": attested, "now": now}
-        evaluation = machine._evaluation(
-            machine._setting._replace(**{k: v for k, v in changes.items() if v is not None})
-        )
+        evaluation = self._stepper.evaluation(**{name: each for name, each in changes.items() if each is not None})
         gates: dict[str, str] = {}
         try:
             own = copy.deepcopy(dict(payload) if isinstance(payload, Mapping) else {} if payload is None else payload)
@@ -217,22 +201,24 @@ class Run:
             )
             step = plain({"exit": exit, "payload": own, "actor": actor, "to": position.state, "gates": gates})
         except Exception as error:
-            raise _refused(error, machine._plan) from None
-        return Run(machine, position, [self._history, step])
+            raise _refused(error, self._stepper.plan) from None
+        finally:
+            evaluation.project.memory.release()
+        return Run(self._stepper, position, [self._history, step])
 
     def to_dict(self) -> dict[str, Any]:
         """The run as JSON can hold it, for `Machine.restore`."""
         data = [plain(frame.data) for frame in self._position.frames]
         return {
             "format": RUN_FORMAT,
-            "machine": self._machine._name,
+            "machine": self._stepper.plan.name,
             "state": self.state,
             "data": data,
             "steps": self.steps,
         }
 
     def _compute(self, code: Code, frame: Frame) -> Any:
-        evaluation = self._machine._evaluation(self._machine._setting)
+        evaluation = self._stepper.evaluation()
         try:
             return plain(evaluation.code[code](evaluation, frame.data))
         except Exception as error:
@@ -242,13 +228,13 @@ class Run:
         return isinstance(other, Run) and self.to_dict() == other.to_dict()
 
     def __hash__(self) -> int:
-        return hash((self._machine._name, self.state))
+        return hash((self._stepper.plan.name, self.state))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._machine.restore, (self.to_dict(),)
+        return Machine(self._stepper).restore, (self.to_dict(),)
 
     def __repr__(self) -> str:
-        return f"<Run of {self._machine._name} in {self.state}>"
+        return f"<Run of {self._stepper.plan.name} in {self.state}>"
 
 
 def _history_of(steps: list[Any]) -> list[Any] | None:
@@ -260,7 +246,7 @@ def _history_of(steps: list[Any]) -> list[Any] | None:
 
 def _judge(evaluation: Evaluation, gates: dict[str, str], exit: ExitPlan) -> None:
     label, gate = exit.gate or ("", "")
-    verdict = evaluate(evaluation, gate)
+    verdict = verdict_of(evaluation, gate)
     if not verdict.open:
         causes = [finding.message for finding in verdict.findings if finding.grade != "warn"]
         first_causes = "; ".join(list(dict.fromkeys(causes))[:3])

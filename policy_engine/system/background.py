@@ -1,4 +1,4 @@
-"""Lets one git process run while the reader waits for another."""
+"""Lets one process run while the engine waits for another."""
 
 import threading
 from collections.abc import Callable, Iterator

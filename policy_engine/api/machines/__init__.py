@@ -1,0 +1,1 @@
+"""Runs of a machine: in a harness's memory, or kept in the ledger."""
