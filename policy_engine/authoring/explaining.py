@@ -1,13 +1,15 @@
 """Why a gate has its grade: the way from the gate to each cause, the values that were read, and what to do."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, assert_never
 
 import networkx
 
 from ..compiler.checking.expressions.explanations import leniently, reasons_for
 from ..compiler.pipeline import Analysis
-from ..compiler.terms import Assert, Branch, Each, Routine, Step, call, constant
+from ..compiler.terms.building import call
+from ..compiler.terms.forms import Embedded
+from ..compiler.terms.steps import Assert, Bind, Branch, Each, Routine, Step
 from ..model.grades import RANKS, VERIFIED
 from ..model.types import STR
 from ..model.values import brief
@@ -102,14 +104,17 @@ class Explainer:
         match step:
             case Assert():
                 reasons = leniently(reasons_for(step.condition))
-                return replace(step, message=call(self._note, STR, constant(step.origin), step.message, reasons))
+                return replace(step, message=call(self._note, STR, Embedded(step.origin), step.message, reasons))
             case Branch():
                 return replace(
                     step, then=list(map(self._step, step.then)), otherwise=list(map(self._step, step.otherwise))
                 )
             case Each():
                 return replace(step, body=list(map(self._step, step.body)))
-        return step
+            case Bind():
+                return step
+            case _:
+                assert_never(step)
 
 
 def _ways(report: Report) -> dict[str, list[str]]:

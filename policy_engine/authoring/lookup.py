@@ -12,7 +12,7 @@ from ..compiler.checking.names import Entity, Module
 from ..compiler.checking.scope import Scope
 from ..compiler.pipeline import analyse_file
 from ..compiler.sources.files import Sources
-from ..compiler.terms import Term
+from ..compiler.terms.forms import LocalValue, Term
 from ..model.diagnostics import PolicyError
 from ..model.types import Type
 from ..syntax import tree
@@ -126,7 +126,7 @@ class Lookup:
         binders = (
             each
             for each, bound, _ in self._checked.values()
-            if isinstance(each, tree.Name) and local and bound.value is local.value
+            if isinstance(each, tree.Name) and _is_same_local(bound, local)
         )
         binder = next(binders, None)
         return Meaning(
@@ -156,6 +156,10 @@ def completions(path: str, drafts: Mapping[str, str], offset: int) -> dict[str, 
         if found:
             return found
     return {}
+
+
+def _is_same_local(one: Term, other: Term | None) -> bool:
+    return isinstance(one, LocalValue) and isinstance(other, LocalValue) and one.local is other.local
 
 
 def _spaces(parent: tree.Node) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from .codegen.generation import generate
 from .codegen.optimiser import optimise
 from .graph import Graph
 from .sources.files import Sources
-from .terms import Routine
+from .terms.steps import Routine
 
 _MEMBERS = ("rule", "lineage", "gate", "query")
 

@@ -16,7 +16,7 @@ from .checking.names import Entity, Module, gather
 from .checking.scope import Observer, Workspace
 from .graph import Graph
 from .sources.files import Sources
-from .terms import Routine
+from .terms.steps import Routine
 
 QUERY = "<query>"
 

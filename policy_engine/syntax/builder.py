@@ -246,7 +246,7 @@ class Builder:
         return tree.Is(span, operand, type, negated=True)
 
     def arithmetic(self, span: Span, left: tree.Expression, operator: Token, right: tree.Expression) -> tree.Arithmetic:
-        return tree.Arithmetic(span, left, str(operator), right)
+        return tree.Arithmetic(span, left, operator.value, right)
 
     def negative(self, span: Span, minus: Token, operand: tree.Expression) -> tree.Expression:
         match operand:

@@ -9,6 +9,10 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, dataclass_transform
 from .source import Span
 
 Class = TypeVar("Class", bound=type)
+Connective = Literal["and", "or"]
+OrderOperator = Literal["<", "<=", ">", ">="]
+Comparator = Literal["==", "!=", "in", "not in", OrderOperator]
+ArithmeticOperator = Literal["+", "-", "*", "/", "//", "%"]
 
 
 @dataclass_transform(frozen_default=True)
@@ -178,14 +182,14 @@ class Negative(Expression):
 
 @node
 class Logic(Expression):
-    operator: str
+    operator: Connective
     operands: tuple[Expression, ...]
 
 
 @node
 class Comparison(Expression):
     operands: tuple[Expression, ...]
-    operators: tuple[str, ...]
+    operators: tuple[Comparator, ...]
 
 
 @node
@@ -198,7 +202,7 @@ class Is(Expression):
 @node
 class Arithmetic(Expression):
     left: Expression
-    operator: str
+    operator: ArithmeticOperator
     right: Expression
 
 

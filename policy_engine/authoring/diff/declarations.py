@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import product
+from typing import assert_never
 
 from ...compiler.checking.names import Entity
 from ...compiler.pipeline import Analysis
-from ...compiler.terms import Assert, Bind, Branch, Each, Step, Term
+from ...compiler.terms.forms import Schema, Term, walk
+from ...compiler.terms.steps import Assert, Bind, Branch, Each, Routine
 from ...model.grades import GRADES, PROVISIONAL
 from ...runtime.plan import Link
 from ...syntax import tree
@@ -171,21 +173,20 @@ def _home(entity: Entity, space: str, name: str) -> Entity | None:
 
 
 def _schemas(entity: Entity) -> set[str]:
-    terms = (term for routine in entity.routines for top in _terms(routine.body) for term in top.walk())
-    return {repr(term.value) for term in terms if term.op == "constant" and isinstance(term.value, dict)}
+    terms = (term for routine in entity.routines for top in _deciding_terms(routine) for term in walk(top))
+    return {repr(term.rules) for term in terms if isinstance(term, Schema)}
 
 
-def _terms(body: Term | list[Step]) -> Iterator[Term]:
-    if isinstance(body, Term):
-        yield body
-        return
-    for step in body:
+def _deciding_terms(routine: Routine) -> Iterator[Term]:
+    if not isinstance(routine.body, list):
+        yield routine.body
+    for step in routine.steps():
         match step:
-            case Assert():
+            case Assert() | Branch():
                 yield step.condition
             case Bind():
                 yield step.value
-            case Branch():
-                yield from (step.condition, *_terms(step.then), *_terms(step.otherwise))
             case Each():
-                yield from (step.source, *filter(None, [step.filter]), *_terms(step.body))
+                yield from filter(None, (step.source, step.filter))
+            case _:
+                assert_never(step)

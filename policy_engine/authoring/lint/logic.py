@@ -22,7 +22,7 @@ COMPARATORS: dict[str, Callable[[Any, Any], Any]] = {
     "in": lambda item, items: item in items,
     "not in": lambda item, items: item not in items,
 }
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+_MIRRORED: dict[str, tree.Comparator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _MOST_STEPS = 400
 _NO_LITERAL = object()
 
@@ -95,7 +95,7 @@ class _Search:
         return "whole" if type.kind == "int" else (True, False) if type.kind == "bool" else type.choices or None
 
 
-def _operands(node: tree.Logic | tree.Comparison) -> tuple[str, tuple[tree.Expression, ...]]:
+def _operands(node: tree.Logic | tree.Comparison) -> tuple[tree.Connective, tuple[tree.Expression, ...]]:
     if isinstance(node, tree.Logic):
         return node.operator, node.operands
     links = zip(pairwise(node.operands), node.operators, strict=True)

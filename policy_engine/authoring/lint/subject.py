@@ -8,7 +8,7 @@ from ...compiler.checking.names import Entity
 from ...compiler.checking.scope import Scope
 from ...compiler.pipeline import analyse_file
 from ...compiler.sources.files import Sources
-from ...compiler.terms import Term
+from ...compiler.terms.forms import Term
 from ...model.diagnostics import Diagnostic
 from ...project.registry import Registry
 from ...syntax import tree

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ...compiler.checking.names import Entity
 from ...compiler.codegen.optimiser import unindexed_joins
+from ...compiler.terms.forms import walk
 from ...model.diagnostics import Diagnostic
 from ...syntax import tree
 from ..substance import signature
@@ -27,7 +28,7 @@ def check_usage(subject: Subject) -> Iterator[Diagnostic]:
                 yield warning(member, "repeated-member", message, "name the rule that was meant, or keep one")
             seen.add(signature(member))
     for condition in unindexed_joins([routine for entity in subject.graph.order for routine in entity.routines]):
-        if node := next((term.node for term in condition.walk() if term.node), None):
+        if node := next((term.node for term in walk(condition) if term.node), None):
             help = "if both inputs can be long, start the condition with an `==` or `in` between their fields"
             yield warning(node, "unindexed-join", "this is tried on every pair of records", help)
 

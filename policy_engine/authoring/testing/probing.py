@@ -2,9 +2,12 @@
 
 from collections import Counter, defaultdict
 from dataclasses import replace
+from typing import assert_never
 
 from ...compiler.pipeline import Analysis
-from ...compiler.terms import Assert, Bind, Branch, Each, Routine, Step, Term, call, choose, constant
+from ...compiler.terms.building import call
+from ...compiler.terms.forms import Conditional, Constant, Term
+from ...compiler.terms.steps import Assert, Bind, Branch, Each, Routine, Step
 from ...model.types import BOOL
 from ...syntax import tree
 from ..substance import conditions_of, substantial_nodes, substantial_reach
@@ -83,19 +86,20 @@ class Probes:
                 then, otherwise = list(map(self._step, step.then)), list(map(self._step, step.otherwise))
                 return replace(step, condition=self._term(step.condition), then=then, otherwise=otherwise)
             case Each():
-                filter = step.filter and self._term(step.filter)
+                filter = None if step.filter is None else self._term(step.filter)
                 return replace(
                     step, source=self._term(step.source), filter=filter, body=list(map(self._step, step.body))
                 )
-        raise TypeError(step)
+            case _:
+                assert_never(step)
 
     def _term(self, term: Term, probed: int | None = None) -> Term:
         """A conversion has the node of what it converts, so `probed` keeps one condition from getting two probes."""
         number = self._numbers.get(id(term.node))
-        inner = replace(term, operands=tuple(self._term(operand, number) for operand in term.operands))
+        inner = term.with_operands([self._term(operand, number) for operand in term.operands])
         if number is None or number == probed:
             return inner
-        probe = constant(number)
-        return choose(
+        probe = Constant(number)
+        return Conditional(
             call(self._is_forced, BOOL, probe), call(self._forced, BOOL), call(self._seen, BOOL, probe, inner), BOOL
         )

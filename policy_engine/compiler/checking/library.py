@@ -6,13 +6,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from ...model.diagnostics import wrong_call
-from ...model.types import Field, Type
 from ...project.registry import Extension, Registry
-from ...syntax import tree
-from ...syntax.parser import parse
-from ...syntax.source import Fragment, Source
-from .annotations import resolve_fields, resolve_type
-from .scope import Scope
 
 PLUGIN_GROUP = "policy_engine.plugins"
 BUILT_IN_MODULES = (
@@ -31,13 +25,10 @@ BUILT_IN_MODULES = (
     "packs.workflow6",
     "packs.aharness",
 )
-_VARIABLES = {name: Type("variable", name=name) for name in ("T", "Number", "Sized", "Patterns", "Id")}
 
 
 class Callee(NamedTuple):
     extension: Extension
-    parameters: tuple[Field, ...]
-    result: Type
     built_in: bool
 
 
@@ -54,15 +45,9 @@ class Library:
         self._hosted = {extension.name: extension for extension in registry or ()}
         self.plugins: list[tuple[str, Registry]] = []  # those that were imported, each with its `module:name`
 
-    def find(self, name: str, scope: Scope) -> Callee | None:
+    def find(self, name: str) -> Callee | None:
         extension = self._hosted.get(name) or built_ins().get(name) or self._installed.get(name)
-        if extension is None:
-            return None
-        built_in = extension is built_ins().get(name)
-        signature = _signature(extension.signature)
-        variables = _VARIABLES if built_in else {}
-        parameters = resolve_fields(signature.parameters, scope, variables)
-        return Callee(extension, parameters, resolve_type(signature.result, scope, variables), built_in)
+        return extension and Callee(extension, extension is built_ins().get(name))
 
     def names(self) -> list[str]:
         return [*self._hosted, *built_ins(), *self._installed]
@@ -89,9 +74,3 @@ def _plugins() -> Iterator[tuple[str, Registry]]:
         if not isinstance(registry, Registry):
             raise wrong_call("plugin", f"the plugin `{entry.name}` must name a `policy_engine.Registry`")
         yield f"{entry.module}:{entry.attr}", registry
-
-
-@cache
-def _signature(text: str) -> tree.Signature:
-    signature: tree.Signature = parse(Fragment.whole(Source("<signature>", text)), "signature")
-    return signature

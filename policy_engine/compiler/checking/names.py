@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...model.diagnostics import Diagnostic, PolicyError, suggest
 from ...model.errors import Breakdown
@@ -13,9 +13,7 @@ from ...model.types import SCALARS, Type
 from ...syntax import tree
 from ...syntax.source import Span
 from ..sources.files import Sources
-
-if TYPE_CHECKING:
-    from ..terms import Routine
+from ..terms.steps import Routine
 
 MAX_MODULES = 1000
 RESERVED = {

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...model.diagnostics import Diagnostic, suggest
 from ...runtime.plan import Code, Origin
 from ...syntax import tree
 from ...syntax.source import Span
-from ..terms import Facts, Local, Routine, Step, Term, broken
+from ..sources.files import Sources
+from ..terms.building import broken
+from ..terms.forms import Facts, GlobalValue, Local, LocalValue, Term, walk
+from ..terms.steps import Routine, Step
+from .library import Library
 from .names import RESERVED, Entity, Module
-
-if TYPE_CHECKING:
-    from ..sources.files import Sources
-    from .library import Library
 
 # Told of each expression and of each name that binds a local. If told twice, the later word stands.
 Observer = Callable[[tree.Expression | tree.Name, Term, "Scope"], None]
@@ -112,11 +112,11 @@ class Scope:
     def inputs_behind(self, *terms: Term | None) -> tuple[str, ...]:
         """The inputs that the terms are computed from, in the order they are read."""
         inputs: list[str] = []
-        for term in (part for root in terms if root is not None for part in root.walk()):
-            if term.op == "local":
-                inputs += term.value.inputs
-            elif term.op == "global":
-                inputs += self.workspace.values[term.value].inputs
+        for term in (part for root in terms if root is not None for part in walk(root)):
+            if isinstance(term, LocalValue):
+                inputs += term.local.inputs
+            elif isinstance(term, GlobalValue):
+                inputs += self.workspace.values[term.name].inputs
         return tuple(dict.fromkeys(inputs))
 
 

@@ -1,15 +1,38 @@
 """Finds the filters of a loop that an index can answer, so that the obvious way to write a join is linear."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
-from ...model.types import ANY, BOOL, INT, list_of
+from ...model.types import ANY, INT
 from ...runtime.evaluation import lookups
-from ..terms import Local, Routine, Term, call, choose, constant, negation, read, thunk
+from ..terms.building import call, negation, read, thunk, tuple_of
+from ..terms.forms import (
+    Comprehension,
+    Conditional,
+    Constant,
+    CurrentEvaluation,
+    Embedded,
+    Equal,
+    FieldOf,
+    Fixed,
+    FunctionCall,
+    Grouping,
+    In,
+    IsNull,
+    ListOf,
+    Local,
+    LocalValue,
+    Logic,
+    Loop,
+    Not,
+    Order,
+    Subscript,
+    Term,
+)
+from ..terms.steps import Routine
 
 _MOST_INLINED = 4
-_SAFE = ("constant", "local", "field", "is_null", "not", "and", "or", "if")
+_Safe = Fixed | LocalValue | FieldOf | IsNull | Not | Logic | Conditional | ListOf | Equal | In
 
 
 class Join(NamedTuple):
@@ -30,33 +53,30 @@ class Join(NamedTuple):
     def builder(self, source: Local) -> Term:
         """The term that builds the index of `source`."""
         keys, entry, conditions = self.keys, read(self.item), self.filters
-        loops = [Term("loop", ANY, (read(source),), self.item)]
+        loops = [Loop(self.item, read(source))]
         if self.among is not None:
             position = Local("position", INT)
-            entry = Term("tuple", ANY, (read(position), entry))
-            item = Term("list", ANY, (Term("subscript", ANY, (read(source), read(position))),))
-            positions = call(range, ANY, call(len, INT, read(source)))
-            loops = [Term("loop", ANY, (positions,), position), Term("loop", ANY, (item,), self.item)]
+            entry = tuple_of(read(position), entry)
+            item = ListOf((Subscript(read(source), read(position)),))
+            loops = [Loop(position, call(range, ANY, call(len, INT, read(source)))), Loop(self.item, item)]
         if conditions:
-            loops[-1] = replace(loops[-1], operands=(*loops[-1].operands, Term("and", BOOL, tuple(conditions))))
+            loops[-1] = loops[-1]._replace(filter=Logic("and", tuple(conditions)))
         if self.held is not None:
             member = Local("member", ANY)
             keys = [*keys, read(member)]
-            loops.append(Term("loop", ANY, (_after(self.keys, call(frozenset, ANY, self.held)),), member))
-        pairs = Term("comprehension", list_of(ANY), (Term("tuple", ANY, (_key(keys), entry)), *loops), False)
-        return Term("grouped", ANY, (pairs,))
+            loops.append(Loop(member, _after(self.keys, call(frozenset, ANY, self.held))))
+        return Grouping(_key(keys), entry, tuple(loops))
 
     def lookup(self, builder: Term, source: Term, optimise: Callable[[Term], Term]) -> Term:
         """The term that stands in for the loop's source."""
-        arguments = (Term("context", ANY), builder, source)
+        arguments = (CurrentEvaluation(), builder, source)
         probes, guards = [optimise(probe) for probe in self.probes], [optimise(guard) for guard in self.guards]
         if self.among is not None:
             member = Local("member", ANY)
-            loop = Term("loop", ANY, (optimise(self.among),), member)
-            each = Term("comprehension", ANY, (_key([*probes, read(member)]), loop), False)
-            keys = _guarded(guards, _after(probes, each), Term("list", ANY))
+            each = Comprehension(_key([*probes, read(member)]), (Loop(member, optimise(self.among)),))
+            keys = _guarded(guards, _after(probes, each), ListOf(()))
             return call(lookups.matching_any, source.type, *arguments, thunk(keys))
-        key = _guarded(guards, _key(probes), constant(lookups.NO_KEY))
+        key = _guarded(guards, _key(probes), Embedded(lookups.NO_KEY))
         if all(map(_is_safe, guards + probes)):
             return call(lookups.matching, source.type, *arguments, key)
         return call(lookups.matching_computed, source.type, *arguments, thunk(key))
@@ -81,17 +101,17 @@ def plan_join(item: Local, conditions: list[Term], functions: Mapping[str, Routi
 
 
 def _with_key(join: Join, condition: Term) -> Join | None:
-    if condition.op != "binary" or condition.value not in ("==", "in"):
+    if not isinstance(condition, Equal | In):
         return None
     left, right = condition.operands
     for own, other in ((left, right), (right, left)):
         if own.free != {join.item} or join.item in other.free or not is_hashable(left):
             continue
-        if condition.value == "==" and is_hashable(right):
+        if isinstance(condition, Equal) and is_hashable(right):
             return join._replace(keys=[*join.keys, own], probes=[*join.probes, other])
-        if condition.value == "in" and right.type.kind == "list" and own is left:
+        if isinstance(condition, In) and right.type.kind == "list" and own is left:
             return join._replace(keys=[*join.keys, own], among=other)
-        if condition.value == "in" and right.type.kind == "list":
+        if isinstance(condition, In) and right.type.kind == "list":
             return join._replace(probes=[*join.probes, other], held=own)
     return None
 
@@ -103,44 +123,47 @@ def is_hashable(term: Term) -> bool:
 
 def _conjuncts(term: Term, holds: bool, functions: Mapping[str, Routine], depth: int) -> Iterator[Term]:
     """The conditions, in order, that are all true just when `term` is `holds`."""
-    function = functions.get(term.value) if term.op == "apply" and depth < _MOST_INLINED else None
-    if term.op == "not":
-        yield from _conjuncts(term.operands[0], not holds, functions, depth)
-    elif term.op == ("and" if holds else "or"):
-        for operand in term.operands:
+    if isinstance(term, Not):
+        yield from _conjuncts(term.operand, not holds, functions, depth)
+    elif isinstance(term, Logic) and term.operator == ("and" if holds else "or"):
+        for operand in term.conditions:
             yield from _conjuncts(operand, holds, functions, depth)
-    elif function is not None and isinstance(function.body, Term) and all(map(_is_safe, term.operands)):
-        inlined = _substitute(function.body, dict(zip(function.parameters, term.operands, strict=True)))
+    elif isinstance(term, FunctionCall) and depth < _MOST_INLINED and (inlined := _inlined(term, functions)):
         yield from _conjuncts(inlined, holds, functions, depth + 1)
     else:
         yield term if holds else negation(term)
 
 
+def _inlined(term: FunctionCall, functions: Mapping[str, Routine]) -> Term | None:
+    function = functions.get(term.routine)
+    if function is None or isinstance(function.body, list) or not all(map(_is_safe, term.arguments)):
+        return None
+    return _substitute(function.body, dict(zip(function.parameters, term.arguments, strict=True)))
+
+
 def _substitute(term: Term, arguments: dict[Local, Term]) -> Term:
-    if term.op == "local":
-        return arguments.get(term.value, term)
+    if isinstance(term, LocalValue):
+        return arguments.get(term.local, term)
     if term.free.isdisjoint(arguments):
         return term
-    return replace(term, operands=tuple(_substitute(operand, arguments) for operand in term.operands))
+    return term.with_operands([_substitute(operand, arguments) for operand in term.operands])
 
 
 def _is_safe(term: Term) -> bool:
     """Whether it can neither raise nor read an input, even outside the condition that narrowed its type."""
-    if term.narrowed:
-        return False
-    is_comparison = term.op == "binary" and term.type == BOOL
-    return (term.op in _SAFE or is_comparison or term.op == "list") and all(map(_is_safe, term.operands))
+    is_safe_itself = isinstance(term, _Safe) or (isinstance(term, Order) and not term.is_untyped)
+    return is_safe_itself and not term.narrowed and all(map(_is_safe, term.operands))
 
 
 def _key(parts: list[Term]) -> Term:
-    return parts[0] if len(parts) == 1 else Term("tuple", ANY, tuple(parts))
+    return parts[0] if len(parts) == 1 else tuple_of(*parts)
 
 
 def _after(earlier: list[Term], result: Term) -> Term:
     """Give `result`, once the earlier terms have been computed and so are known not to raise."""
     computed = [term for term in earlier if not _is_safe(term)]
-    return Term("subscript", ANY, (Term("tuple", ANY, (*computed, result)), constant(-1))) if computed else result
+    return Subscript(tuple_of(*computed, result), Constant(-1)) if computed else result
 
 
 def _guarded(guards: list[Term], key: Term, otherwise: Term) -> Term:
-    return choose(Term("and", BOOL, tuple(guards)), key, otherwise, ANY) if guards else key
+    return Conditional(Logic("and", tuple(guards)), key, otherwise, ANY) if guards else key

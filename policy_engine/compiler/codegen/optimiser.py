@@ -2,19 +2,61 @@
 
 import operator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
-from ...model import values
 from ...model.types import ANY, BOOL, STR, list_of
 from ...project import paths
 from ...runtime import functions
 from ...runtime.evaluation import lookups, operations
-from ..terms import Assert, Bind, Branch, Each, Local, Routine, Step, Term, call, is_null, negation, read, text
+from ..terms.building import call, negation, read, text
+from ..terms.forms import (
+    Adapt,
+    Arithmetic,
+    Cast,
+    ComparisonKey,
+    Comprehension,
+    Constant,
+    Convert,
+    CurrentEvaluation,
+    Equal,
+    FunctionCall,
+    In,
+    IsNull,
+    IsOfType,
+    Lambda,
+    Let,
+    LibraryCall,
+    ListOf,
+    Local,
+    Loop,
+    Order,
+    Quantifier,
+    ReaderCall,
+    Replay,
+    RoutineValue,
+    RuntimeCall,
+    Slice,
+    Term,
+    TupleOf,
+    UntypedSum,
+    walk,
+)
+from ..terms.steps import Assert, Bind, Branch, Each, Routine, Step
 from .joins import is_hashable, plan_join
 
-_COSTLY = ("comprehension", "apply", "call", "convert", "slice", "conforms")
-_CHEAP = (functions.length, functions.get, functions.last, operations.finite, operations.shown, values.text)
-_NOT_VALUES = ("lambda", "loop", "tuple", "checker")
+_Costly = (
+    Comprehension
+    | Quantifier
+    | FunctionCall
+    | ReaderCall
+    | Cast
+    | Convert
+    | ComparisonKey
+    | Slice
+    | IsOfType
+    | UntypedSum
+)
+_CHEAP = (functions.length, functions.get, functions.last, operations.shown)
 
 
 class _Repetition(NamedTuple):
@@ -82,7 +124,7 @@ class _Optimiser:
     def _step(self, step: Step, context: Context) -> Step:
         match step:
             case Assert():
-                at, fix = (part and self._term(part, context) for part in (step.at, step.fix))
+                at, fix = (self._optional(part, context) for part in (step.at, step.fix))
                 condition, message = self._term(step.condition, context), self._term(step.message, context)
                 return replace(step, condition=condition, message=message, at=at, fix=fix)
             case Bind():
@@ -92,70 +134,69 @@ class _Optimiser:
                 return replace(step, condition=self._term(step.condition, context), then=then, otherwise=otherwise)
             case Each():
                 return self._each(step, context)
-        raise TypeError(step)
+            case _:
+                assert_never(step)
 
     def _each(self, step: Each, context: Context) -> Each:
         inside = _Repetition(frozenset(filter(None, (step.local, step.position))))
         source, narrowed = self._term(step.source, context), None
         match step:
-            case Each(position=None, filter=Term() as condition):
+            case Each(position=None, filter=condition) if condition is not None:
                 source = self._narrowed(source, step.local, [condition], context)
             case Each(position=None, body=[Branch(otherwise=[], condition=condition)]):
                 # Every item counts as examined, so the loop keeps its source and visits a part of it.
                 step = replace(step, items=(items := Local("items", source.type)))
                 narrowed = self._narrowed(read(items), step.local, [condition], context)
-        filter_ = step.filter and self._term(step.filter, inside)
+        filter_ = self._optional(step.filter, inside)
         return replace(step, source=source, visited=narrowed, filter=filter_, body=self._block(step.body, inside))
 
+    def _optional(self, term: Term | None, context: Context) -> Term | None:
+        return None if term is None else self._term(term, context)
+
     def _term(self, term: Term, context: Context) -> Term:
-        if not term.operands:
-            return self._hoisted(term) if context is not None and term.op == "apply" else term
+        if not term.operands and not isinstance(term, FunctionCall | LibraryCall | ReaderCall):
+            return term
         if context is not None and context.spares(term) and _is_worth_hoisting(term):
             return self._hoisted(term)
         match term:
-            case Term(op="comprehension"):
+            case Comprehension():
                 return self._comprehension(term, context, None)
-            case Term(op="call", operands=(Term(op="comprehension") as items,)) if term.value in (
-                any,
-                all,
-                functions.count,
-            ):
-                deciding = None if items.type.item.kind != "bool" else term.value is not all
-                return replace(term, operands=(self._comprehension(items, context, deciding),))
-            case Term(op="binary", value="in", operands=(item, items)) if context and _is_worth_a_set(item, items):
-                source = Local("source", items.type)
+            case Quantifier(conditions=Comprehension() as items):
+                return term.with_operands([self._comprehension(items, context, term.operator == "any")])
+            case LibraryCall(arguments=(Comprehension() as items,)) if term.function.target is functions.count:
+                return term.with_operands([self._comprehension(items, context, True)])
+            case In(item=item, container=container) if context and _is_worth_a_set(item, container):
+                source = Local("source", container.type)
                 builder = self._added(call(frozenset, ANY, read(source)), source)
-                searched = call(lookups.searchable, ANY, Term("context", ANY), builder, self._term(items, context))
-                return replace(term, operands=(self._term(item, context), searched))
-            case Term(op="call", operands=(path, Term(op="constant", value=str(pattern)))) if (
-                term.value is functions.glob
-            ):
+                searched = call(lookups.searchable, ANY, CurrentEvaluation(), builder, self._term(container, context))
+                return term.with_operands([self._term(item, context), searched])
+            case LibraryCall(arguments=(path, Constant(value=str(pattern)))) if term.function.target is functions.glob:
                 return _literal_glob(call(paths.normalise, STR, self._term(path, context)), pattern)
-            case Term(op="bind", operands=(value, body)) if context and not context.spares(value):
-                inner = _Repetition(context.changing | {term.value})
-                return replace(term, operands=(self._term(value, context), self._term(body, inner)))
-            case Term(op="lambda", value=(parameter,)):
+            case Let() if context and not context.spares(term.value):
+                inner = _Repetition(context.changing | {term.local})
+                return term.with_operands([self._term(term.value, context), self._term(term.body, inner)])
+            case Lambda(parameters=(parameter,)):
                 context = _Repetition(frozenset({parameter}))
-        return replace(term, operands=tuple(self._term(operand, context) for operand in term.operands))
+        return term.with_operands([self._term(operand, context) for operand in term.operands])
 
-    def _comprehension(self, term: Term, context: Context, deciding: bool | None) -> Term:
+    def _comprehension(self, term: Comprehension, context: Context, deciding: bool | None) -> Term:
         """If `deciding` is given, only the elements that equal it matter, so the element is one more filter."""
-        element, *loops = term.operands
-        rewritten = []
-        for loop in loops:
-            source, *filters = loop.operands
-            conditions = list(filters)
-            if loop is loops[-1] and deciding is not None:
-                conditions.append(element if deciding else negation(element))
-            source = self._narrowed(self._term(source, context), loop.value, conditions, context)
-            context = _Repetition(frozenset({loop.value}))
-            rewritten.append(replace(loop, operands=(source, *(self._term(each, context) for each in filters))))
-        return replace(term, operands=(self._term(element, context), *rewritten))
+        loops = []
+        for loop in term.loops:
+            conditions = [] if loop.filter is None else [loop.filter]
+            if loop is term.loops[-1] and deciding is not None and term.type.item.kind == "bool":
+                conditions.append(term.element if deciding else negation(term.element))
+            source = self._narrowed(self._term(loop.source, context), loop.local, conditions, context)
+            context = _Repetition(frozenset({loop.local}))
+            loops.append(Loop(loop.local, source, self._optional(loop.filter, context)))
+        return Comprehension(self._term(term.element, context), tuple(loops), is_lazy=term.is_lazy).in_place_of(term)
 
     def _narrowed(self, source: Term, item: Local, conditions: list[Term], context: Context) -> Term:
-        join = plan_join(item, conditions, self._functions) if context is not None and source.op != "list" else None
+        if context is None or isinstance(source, ListOf):
+            return source
+        join = plan_join(item, conditions, self._functions)
         if join is None:
-            self.scans += [(source, item, conditions, context.changing)] if context and source.op != "list" else []
+            self.scans.append((source, item, conditions, context.changing))
             return source
         each_item = _Repetition(frozenset({item}))
         join = join._replace(
@@ -169,12 +210,12 @@ class _Optimiser:
         """It stays where it is, so that it is still computed only if it is reached, but it is computed once."""
         locals = sorted(term.free, key=lambda local: local.number)
         context = _Repetition(frozenset(locals)) if locals else None
-        compute = self._added(self._term(term, context) if term.operands else term, *locals)
-        return call(lookups.remembered, term.type, Term("context", ANY), compute, *map(read, locals))
+        compute = self._added(self._term(term, context), *locals)
+        return call(lookups.remembered, term.type, CurrentEvaluation(), compute, *map(read, locals))
 
     def _added(self, body: Term, *parameters: Local) -> Term:
         self.added.append(Routine(f"optimised {len(self.added)}", parameters, body))
-        return Term("routine", ANY, value=self.added[-1].name)
+        return RoutineValue(self.added[-1].name)
 
 
 def _literal_glob(normal: Term, pattern: str) -> Term:
@@ -182,21 +223,30 @@ def _literal_glob(normal: Term, pattern: str) -> Term:
     folder = paths.normalise_glob(pattern).removesuffix("**")
     if folder.endswith("/") and "*" not in folder and "?" not in folder:
         return call(str.startswith, BOOL, normal, text(folder))
-    return negation(is_null(call(operator.call, ANY, call(paths.glob_matcher, ANY, text(pattern)), normal)))
+    return negation(IsNull(call(operator.call, ANY, call(paths.glob_matcher, ANY, text(pattern)), normal)))
 
 
 def _is_worth_hoisting(term: Term) -> bool:
-    if term.op in _NOT_VALUES or (term.op == "comprehension" and term.value):
+    if isinstance(term, Lambda | TupleOf) or (isinstance(term, Comprehension) and term.is_lazy):
         return False
-    parts = list(term.walk())
-    return any(map(_is_costly, parts)) and not any(part.op == "context" and part.value == "notebook" for part in parts)
+    parts = list(walk(term))
+    return any(map(_is_costly, parts)) and not any(isinstance(part, Replay) for part in parts)
 
 
 def _is_costly(term: Term) -> bool:
-    if term.op == "binary":
-        return term.operands[1].type.kind == "list" and term.operands[1].op != "list"
-    return term.op in _COSTLY and not any(term.value is cheap for cheap in _CHEAP)
+    match term:
+        case Equal(right=other) | In(container=other) | Arithmetic(right=other):
+            return other.type.kind == "list" and not isinstance(other, ListOf)
+        case Order():
+            return term.is_untyped
+        case LibraryCall():
+            return term.function.target not in _CHEAP
+        case RuntimeCall():
+            return term.function not in _CHEAP
+        case Adapt():
+            return term.how not in ("finite", "text")
+    return isinstance(term, _Costly)
 
 
 def _is_worth_a_set(item: Term, items: Term) -> bool:
-    return items.type.kind == "list" and items.op != "list" and is_hashable(item)
+    return items.type.kind == "list" and not isinstance(items, ListOf) and is_hashable(item)

@@ -5,7 +5,8 @@ from ....model.grades import GRADES
 from ....model.types import ANY, BOOL, STR
 from ....runtime.plan import ExpectationPlan, GivenPlan, InputPlan, ParamPlan, TestPlan
 from ....syntax import tree
-from ...terms import choose, null
+from ...terms.building import null
+from ...terms.forms import Conditional
 from ..expressions.explanations import default_message
 from ..expressions.forms import check
 from ..scope import Scope, origin_of
@@ -46,7 +47,7 @@ def _expectation(
 ) -> ExpectationPlan | None:
     if isinstance(node, tree.ValueExpectation):
         condition = check(node.condition, scope, BOOL)
-        miss = scope.routine(choose(condition, null(), default_message(condition), ANY))
+        miss = scope.routine(Conditional(condition, null(), default_message(condition), ANY))
         return ExpectationPlan("", origin_of(node.span), miss=miss)
     entity = scope.resolve("member", node.name, "rule, lineage or gate")
     if entity is None:

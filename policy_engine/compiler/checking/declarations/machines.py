@@ -1,12 +1,12 @@
 """Checks the data, states and exits of a machine."""
 
-from dataclasses import replace
-
 from ....model.diagnostics import suggest
-from ....model.types import ANY, BOOL, STR, Field, Type
+from ....model.types import ANY, BOOL, Field, Type
 from ....runtime.plan import Code, ExitPlan, MachinePlan, StatePlan
 from ....syntax import tree
-from ...terms import Local, Step, Term, choose, read, text
+from ...terms.building import null, read, text, tuple_of
+from ...terms.forms import Conditional, Local, RecordOf, Term, TypeCheck
+from ...terms.steps import Step
 from ..annotations import resolve_fields, resolve_type
 from ..expressions.access import field_of
 from ..expressions.conversions import completed
@@ -43,7 +43,7 @@ def _with_fields(scope: Scope, record: Local) -> Scope:
     whole = read(record)
     span = scope.owner.span
     fields = {
-        field.name: replace(field_of(whole, tree.Name(span, field.name), scope), path=(record, field.name))
+        field.name: field_of(whole, tree.Name(span, field.name), scope).but(path=(record, field.name))
         for field in record.type.fields
     }
     return scope.but(locals=scope.locals | {record.name: whole} | fields)
@@ -120,7 +120,7 @@ def _exit(node: tree.Exit, data: Local, scope: Scope) -> ExitPlan:
     return ExitPlan(
         node.name.text,
         payload.type,
-        accepts=scope.routine(Term("checker", ANY, value=payload.type)),
+        accepts=scope.routine(TypeCheck(payload.type)),
         role=node.role.text if node.role else None,
         gate=_gate(node.gate, scope) if node.gate else None,
         requires=scope.routine(requires, data, payload) if requires else None,
@@ -142,12 +142,12 @@ def _routes(routes: tuple[tree.Route, ...], data: Local, scope: Scope) -> Term:
     for route in routes:
         guard = check(route.guard, scope, BOOL) if route.guard else None
         updates = _assignments(route.updates, data.type, scope.knowing(guard.when_true) if guard else scope)
-        after = Term("record", data.type, (read(data), *updates.values()), [None, *updates]) if updates else read(data)
-        choices.append((guard, Term("tuple", ANY, (text(route.target.text), after))))
+        after = RecordOf(read(data), tuple(updates), tuple(updates.values()), data.type) if updates else read(data)
+        choices.append((guard, tuple_of(text(route.target.text), after)))
         scope = scope.knowing(guard.when_false) if guard else scope
-    result = Term("constant", STR)
+    result = null()
     for guard, choice in reversed(choices):
-        result = choice if guard is None else choose(guard, choice, result, ANY)
+        result = choice if guard is None else Conditional(guard, choice, result, ANY)
     return result
 
 
@@ -164,4 +164,4 @@ def _assignments(bindings: tuple[tree.Binding, ...], data: Type, scope: Scope) -
 
 
 def _record(terms: dict[str, Term]) -> Term:
-    return Term("record", ANY, tuple(terms.values()), list(terms))
+    return RecordOf(None, tuple(terms), tuple(terms.values()))

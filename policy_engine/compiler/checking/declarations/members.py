@@ -7,7 +7,9 @@ from ....runtime.lineage import FAULTS
 from ....runtime.plan import LineagePlan, Link, MemberPlan
 from ....syntax import tree
 from ....syntax.source import Span
-from ...terms import Local, Step, Term, null, read
+from ...terms.building import null, read, tuple_of
+from ...terms.forms import Comprehension, Local, Loop
+from ...terms.steps import Step
 from ..expressions.access import narrowed, refined
 from ..expressions.conversions import coerce, comparable, completed
 from ..expressions.forms import check, check_loop, check_message
@@ -53,13 +55,12 @@ def check_links(node: tree.Lineage, scope: Scope) -> None:
     if node.per is not None:
         group = check(node.per, inner, ANY)
         group = comparable(group, ANY if family(group.type).kind in ("list", "map") else group.type)
-    row = Term("tuple", ANY, (read(local), id, parents, group))
-    loop = Term("loop", ANY, (source,) if filter is None else (source, filter), local)
+    row = tuple_of(read(local), id, parents, group)
     scope.report_repeats([binding.name for binding in node.codes], "finding code")
     owner = scope.owner
     owner.type, owner.inputs = Type("lineage", (refined(narrowed(read(local), inner), inner),)), local.inputs
     owner.plan = LineagePlan(
-        describe=scope.routine(Term("comprehension", ANY, (row, loop), False)),
+        describe=scope.routine(Comprehension(row, (Loop(local, source, filter),))),
         pin=None,
         fix=None,
         shape=scope.one_of(node.shape, ("dag", "tree", "chain"), "a shape") if node.shape else "dag",
@@ -86,7 +87,7 @@ def check_lineage(node: tree.Lineage, scope: Scope) -> None:
         )
     inner = scope.but(locals={record.name: read(record), parent.name: read(parent)})
     fix = check_message(node.fix, scope) if node.fix else None
-    setting = Setting(links.plan.codes.get("stale", "stale"), Term("tuple", ANY, (read(record), null())), fix)
+    setting = Setting(links.plan.codes.get("stale", "stale"), tuple_of(read(record), null()), fix)
     pins: list[Step] = [check_assertion(pin, inner, setting) for pin in node.pins]
     links.plan = links.plan._replace(
         pin=scope.routine(pins, record, parent) if pins else None, fix=scope.optional_routine(fix)

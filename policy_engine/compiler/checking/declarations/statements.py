@@ -6,9 +6,11 @@ from typing import NamedTuple
 from ....model.grades import FAILED, RANKS
 from ....model.types import ANY, BOOL, BROKEN, INT, STR, Field, Type, list_of, optional
 from ....project.documents import Place
-from ....runtime.machines.replay import STEP, replay
+from ....runtime.machines.replay import STEP
 from ....syntax import tree
-from ...terms import Assert, Bind, Branch, Each, Local, Step, Term, broken, call, constant, null, read, text, thunk
+from ...terms.building import broken, call, null, read, text, tuple_of
+from ...terms.forms import Cast, Constant, Convert, FieldOf, Local, LocalValue, Member, Replay, Term
+from ...terms.steps import Assert, Bind, Branch, Each, Step
 from ..annotations import resolve_type
 from ..expressions.explanations import default_message, faulty_part, first_input_field, leniently, site_of, statement_of
 from ..expressions.forms import check, check_loop, check_message
@@ -74,8 +76,8 @@ def check_assertion(node: tree.Assertion, scope: Scope, setting: Setting) -> Ass
     if node.waivable and node.keyword != "check":
         scope.report(node.span, "misplaced", f"a `{node.keyword}` cannot be waivable", "only a `check` can")
     code = check(node.code, failing, STR) if node.code else text(setting.code)
-    is_literal = code.op == "constant"
-    if is_literal and not str(code.value).strip():
+    literal = str(code.value) if isinstance(code, Constant) else None
+    if literal is not None and not literal.strip():
         scope.report(node.span, "bad-literal", "a finding's code cannot be blank")
     at: Term | None
     if node.at is not None:
@@ -88,7 +90,7 @@ def check_assertion(node: tree.Assertion, scope: Scope, setting: Setting) -> Ass
         at = setting.item
     origin = origin_of(
         node.span,
-        code.value if is_literal else setting.code,
+        literal or setting.code,
         grade=grade,
         inputs=scope.inputs_behind(at, condition),
         binding=node.keyword != "pin",
@@ -104,7 +106,7 @@ def check_assertion(node: tree.Assertion, scope: Scope, setting: Setting) -> Ass
         statement_of(condition),
         at,
         setting.fix,
-        None if is_literal else code,
+        None if literal else code,
         stops,
     )
 
@@ -113,7 +115,7 @@ def _site(node: tree.Expression, scope: Scope) -> Term:
     match node:
         case tree.Call(callee=tree.Variable(name="file"), arguments=(path, *line), keywords=()) if len(line) < 2:
             number = check(line[0], scope, optional(INT)) if line else null()
-            return Term("tuple", ANY, (call(Place, ANY, check(path, scope, STR), number), null()))
+            return tuple_of(call(Place, ANY, check(path, scope, STR), number), null())
     return site_of(check(node, scope))
 
 
@@ -121,7 +123,7 @@ def _let(node: tree.Let, scope: Scope, setting: Setting) -> Bind:
     declared = resolve_type(node.type, scope) if node.type else None
     value = check(node.value, scope, declared)
     inputs = scope.inputs_behind(value)
-    is_member = value.op in ("field", "member", "local", "convert")
+    is_member = isinstance(value, FieldOf | Member | LocalValue | Cast | Convert)
     local = Local(node.name.text, declared or value.type, inputs, site_of(value) if is_member else None)
     return Bind(origin_of(node.span, inputs=inputs), setting.item, local, value)
 
@@ -130,10 +132,10 @@ def _for(node: tree.For, scope: Scope, setting: Setting) -> Each:
     local, source, filter, inner = check_loop(node.loop, scope)
     items = position = None
     if local.type.kind in ("record", "map", "list"):
-        local.site = Term("tuple", ANY, (read(local), null()))
+        local.site = tuple_of(read(local), null())
     else:
         items, position = Local("items", source.type, local.inputs), Local("position", INT)
-        local.site = Term("tuple", ANY, (read(items), read(position)))
+        local.site = tuple_of(read(items), read(position))
     body = check_block(node.body, inner, setting._replace(item=local.site, depth=setting.depth + 1))
     return Each(origin_of(node.span, inputs=local.inputs), setting.item, local, source, filter, body, items, position)
 
@@ -165,17 +167,7 @@ def _replay(node: tree.Replay, scope: Scope, setting: Setting) -> Bind:
     outcome = optional(Type("choice", choices=("success", "failure"), closed=True))
     is_flat = all(state.embeds is None for state in plan.states.values())
     fields = (Field("state", states if is_flat else STR), Field("outcome", outcome), Field("data", machine.type))
-    run = call(
-        replay,
-        Type("record", fields=fields),
-        Term("context", ANY),
-        Term("context", ANY, value="notebook"),
-        constant(origin),
-        text(machine.name),
-        steps,
-        Term("checker", ANY, value=STEP),
-        thunk(setting.fix or null()),
-    )
+    run = Replay(machine.name, steps, setting.fix or null(), origin, Type("record", fields=fields))
     return Bind(origin, setting.item, Local("run", run.type, origin.inputs), run, stops=node.result is not None)
 
 

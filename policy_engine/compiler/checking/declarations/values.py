@@ -1,10 +1,10 @@
 """Checks the declarations that have a type: types, params, inputs, values, functions and modes."""
 
 from ....model.types import ANY, BOOL, STR, Type
-from ....runtime.evaluation.inputs import call_reader
 from ....runtime.plan import InputPlan, ModesPlan, ParamPlan, ValuePlan
 from ....syntax import tree
-from ...terms import Local, Term, read
+from ...terms.building import read
+from ...terms.forms import Comprehension, Local, ReaderCall, Term, TypeCheck, walk
 from ..annotations import resolve_fields, resolve_type
 from ..expressions.conversions import report_misfit, serving_as
 from ..expressions.explanations import site_of
@@ -46,27 +46,29 @@ def check_input(node: tree.Input, scope: Scope) -> None:
     owner.type, owner.inputs = type, (owner.name, *scope.inputs_behind(source))
     owner.plan = InputPlan(
         type,
-        accepts=scope.routine(Term("checker", ANY, value=type)),
+        accepts=scope.routine(TypeCheck(type)),
         read=scope.routine(source),
         default=scope.optional_routine(default),
         is_evidence=node.kind == "evidence",
         sources=(),
         is_claim=node.kind == "evidence",
-        typed_by_reader=node.type is None and source.value is call_reader,
+        typed_by_reader=node.type is None and isinstance(source, ReaderCall),
         has_times=has_times(type),
         origin=origin_of(node.span, inputs=owner.inputs),
     )
 
 
 def _reads_once(source: Term) -> bool:
+    # All of a comprehension but its first source may be computed many times, and so is counted twice.
     repeated = [
         part
-        for term in source.walk()
-        if term.op == "comprehension"
-        for part in (term.operands[0], *term.operands[1].operands[1:], *term.operands[2:])
+        for term in walk(source)
+        if isinstance(term, Comprehension)
+        for part in term.operands
+        if part is not term.loops[0].source
     ]
-    readers = [term for root in (source, *repeated) for term in root.walk() if term.value is call_reader]
-    return len(readers) == 1 or any(term.type.kind == "broken" for term in source.walk())
+    readers = [term for root in (source, *repeated) for term in walk(root) if isinstance(term, ReaderCall)]
+    return len(readers) == 1 or any(term.type.kind == "broken" for term in walk(source))
 
 
 def check_definition(node: tree.Definition, scope: Scope) -> None:

@@ -1,14 +1,26 @@
 """The typing of names, fields, indexes and slices."""
 
 import json
-from dataclasses import replace
 
 from ....model.diagnostics import suggest
-from ....model.types import ANY, BROKEN, INT, NULL, STR, TIME, Field, Type, list_of, optional
-from ....runtime.evaluation import operations
+from ....model.types import ANY, BROKEN, INT, STR, Field, Type, list_of, optional
 from ....syntax import tree
 from ....syntax.source import Span
-from ...terms import Path, Term, call, choose, constant, is_null, null, once, text
+from ...terms.building import null, once, text
+from ...terms.forms import (
+    Conditional,
+    Constant,
+    Default,
+    FieldOf,
+    GlobalValue,
+    IsNull,
+    LineagePart,
+    Member,
+    Now,
+    Path,
+    Slice,
+    Term,
+)
 from ..names import Entity
 from ..relations import has_times
 from ..scope import Scope
@@ -35,9 +47,9 @@ def dotted(node: tree.Expression, scope: Scope) -> str | None:
 
 def variable(name: str, scope: Scope, span: Span) -> Term:
     if name in scope.locals:
-        return narrowed(replace(scope.locals[name]), scope)
+        return narrowed(scope.locals[name], scope)
     if name == "now":
-        return Term("context", TIME, value="now")
+        return Now()
     entity = scope.module.find("value", name)
     if entity is None:
         return scope.report(span, "unknown-name", f"there is no value `{name}`", _help(name, scope))
@@ -48,7 +60,7 @@ def variable(name: str, scope: Scope, span: Span) -> Term:
 
 def value_of(entity: Entity, scope: Scope, span: Span) -> Term:
     scope.use(entity, span)
-    return Term("global", entity.type or BROKEN, value=entity.name, path=(entity.name,))
+    return GlobalValue(entity.name, entity.type or BROKEN).but(path=(entity.name,))
 
 
 def _help(name: str, scope: Scope) -> str | None:
@@ -66,9 +78,9 @@ def _help(name: str, scope: Scope) -> str | None:
 def narrowed(term: Term, scope: Scope) -> Term:
     if term.path is None or term.path not in scope.facts:
         return term
-    result = replace(term, type=scope.facts[term.path])
+    result = term.but(type=scope.facts[term.path])
     result = result if has_times(term.type) else revived(result)
-    return replace(result, path=term.path, narrowed=True)
+    return result.but(path=term.path, narrowed=True)
 
 
 def access(target: Term, name: tree.Name, safe: bool, scope: Scope) -> Term:
@@ -76,21 +88,21 @@ def access(target: Term, name: tree.Name, safe: bool, scope: Scope) -> Term:
     if safe and target.type.kind in ("optional", "any"):
 
         def unless_null(value: Term) -> Term:
-            inner = field_of(replace(value, type=target.type.present, node=target.node), name, scope)
-            return choose(is_null(value), null(), inner, optional(inner.type))
+            inner = field_of(value.but(type=target.type.present, node=target.node), name, scope)
+            return Conditional(IsNull(value), null(), inner, optional(inner.type))
 
         own = {target.path: target.type.present} if target.path else {}
-        return narrowed(replace(once(target, unless_null), path=path, when_present=target.when_present | own), scope)
+        return narrowed(once(target, unless_null).but(path=path, when_present=target.when_present | own), scope)
     if target.type.kind == "optional":
         report_optional(target, scope, target.node.span if target.node else name.span, f"write `?.{name.text}`")
-        target = replace(target, type=target.type.present)
-    return narrowed(replace(field_of(target, name, scope), path=path), scope)
+        target = target.but(type=target.type.present)
+    return narrowed(field_of(target, name, scope).but(path=path), scope)
 
 
 def field_of(target: Term, name: tree.Name, scope: Scope) -> Term:
     type = target.type
     if type.kind in ("broken", "never"):
-        return constant(None, type)
+        return Constant(None, type)
     if type.kind in ("any", "map"):
         return _member(target, text(name.text))
     fields = _lineage_fields(type) if type.kind == "lineage" else type.fields
@@ -102,8 +114,8 @@ def field_of(target: Term, name: tree.Name, scope: Scope) -> Term:
         described = f"`{subject(target)}`" if type.kind == "record" and not type.name else f"`{type}`"
         return scope.report(name.span, "unknown-field", f"{described} has no field `{name.text}`", help)
     if type.kind == "lineage":
-        return Term("attribute", field.type, (target,), field.name)
-    return revived(Term("field", field.type, (target,), field))
+        return LineagePart(target, field.name, field.type)
+    return revived(FieldOf(target, field, field.type))
 
 
 def _lineage_fields(lineage: Type) -> tuple[Field, ...]:
@@ -113,39 +125,48 @@ def _lineage_fields(lineage: Type) -> tuple[Field, ...]:
 
 def index(target: Term, key: Term, scope: Scope, span: Span) -> Term:
     key_span = key.node.span if key.node else span
-    if key.op == "constant" and isinstance(key.value, str) and target.type.present.kind in ("record", "map", "any"):
+    if (
+        isinstance(key, Constant)
+        and isinstance(key.value, str)
+        and target.type.present.kind in ("record", "map", "any")
+    ):
         return access(target, tree.Name(key_span, key.value), False, scope)
     if target.type.kind == "optional":
         return report_optional(target, scope, target.node.span if target.node else span)
     if target.type.kind in ("broken", "never"):
-        return constant(None, target.type)
+        return Constant(None, target.type)
     key_type = {"list": INT, "str": INT, "choice": INT, "map": STR, "any": ANY}.get(target.type.kind)
     if key_type is None:
         help = (
             "a record's fields are named in the policy; make it a `map[...]`" if target.type.kind == "record" else None
         )
         return scope.report(span, "type", f"`{subject(target)}` is `{target.type}`, which cannot be indexed so", help)
-    step = ("[]", key.value) if key.op == "constant" else key.path and ("[]", *key.path)
+    step = ("[]", key.value) if isinstance(key, Constant) else key.path and ("[]", *key.path)
     path = target.path and step and (*target.path, step)
-    return narrowed(replace(_member(target, coerce(key, key_type, scope, key_span)), path=path), scope)
+    return narrowed(_member(target, coerce(key, key_type, scope, key_span)).but(path=path), scope)
 
 
 def _member(container: Term, key: Term) -> Term:
     type = container.type
     held = type.item if type.arguments else ANY if type == ANY else STR
-    return call(operations.member, held, container, key, text(subject(container)), op="member")
+    return Member(container, key, subject(container), held)
 
 
 def sliced(target: Term, start: Term, stop: Term, scope: Scope, span: Span) -> Term:
     if target.type == ANY:
-        return call(operations.sliced, ANY, target, start, stop)
+        return Slice(target, start, stop, ANY, is_untyped=True)
     if target.type.kind != "list":
         target = coerce(target, STR, scope, target.node.span if target.node else span)
-    return Term("slice", STR if target.type.kind == "choice" else target.type, (target, start, stop))
+    return Slice(target, start, stop, STR if target.type.kind == "choice" else target.type)
 
 
 def default_of(field: Field) -> Term:
-    return revived(constant(json.loads(field.default), field.type)) if field.default else constant(None, NULL)
+    if not field.default:
+        return null()
+    value = json.loads(field.default)
+    return revived(
+        Default(field.default, field.type) if isinstance(value, list | dict) else Constant(value, field.type)
+    )
 
 
 def refined(term: Term, scope: Scope) -> Type:

@@ -1,7 +1,6 @@
 """The typing of calls: to the policy's own functions, to the library, and to `grade`."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from ....ledger.reader import read_ledger
@@ -13,12 +12,27 @@ from ....model.times import to_duration, to_time
 from ....model.types import ANY, BROKEN, FLOAT, INT, STR, Field, Type, list_of, map_of, optional
 from ....project.paths import glob_matcher
 from ....runtime import functions
-from ....runtime.evaluation import inputs, operations
 from ....syntax import tree
-from ...terms import Local, Term, broken, call, constant, null, read, text, thunk
-from ..library import Callee
+from ...terms.building import broken, null, read, thunk
+from ...terms.forms import (
+    Adapt,
+    Comprehension,
+    Constant,
+    FunctionCall,
+    GradeOf,
+    LibraryCall,
+    ListOf,
+    Local,
+    Omitted,
+    Quantifier,
+    ReaderCall,
+    Schema,
+    Term,
+)
+from ..library import Callee, built_ins
 from ..relations import contains, join
 from ..scope import Scope
+from ..signatures import signature_of
 from .access import default_of, dotted, field_of
 from .conversions import coerce, comparable, report_optional, subject
 from .operators import check_key, check_ordered
@@ -26,8 +40,6 @@ from .operators import check_key, check_ordered
 Check = Callable[[tree.Expression, Scope, Type | None], Term]
 Arguments = dict[str, tree.Expression]
 GRADE = Type("choice", choices=tuple(grade.value for grade in GRADES), closed=True)
-# These stop early, so their comprehension must not run ahead of them. Each is the Python built-in or as quick.
-_LAZY: dict[Any, Any] = {functions.any_holds: any, functions.all_hold: all, functions.first: functions.first}
 _KEYED = (functions.smallest, functions.largest, functions.in_order, functions.unique)
 # A literal for one of these parameters is tried at once, so that a bad one is a compile error.
 _TRIED: dict[tuple[Any, str], Callable[[str], object]] = {
@@ -51,10 +63,10 @@ def check_call(node: tree.Call, scope: Scope, check: Check) -> Term:
         if given is None:
             return broken()
         terms = [_argument(given, parameter, scope, check) for parameter in entity.parameters]
-        return Term("apply", entity.type, tuple(terms), entity.plan)
+        return FunctionCall(entity.plan, tuple(terms), entity.type)
     if name == "grade":
         return _grade(node, scope)
-    callee = scope.workspace.library.find(name, scope) if name else None
+    callee = scope.workspace.library.find(name) if name else None
     if callee is None:
         _check_for_errors(node, scope, check)
         return _report_unknown(node, name, scope)
@@ -115,7 +127,7 @@ def _grade(node: tree.Call, scope: Scope) -> Term:
     if member is None:
         return broken()
     scope.graded.setdefault(member, node.arguments[0].span)
-    return call(functions.get, optional(GRADE), Term("context", ANY, value="grades"), text(member.name))
+    return GradeOf(member.name, optional(GRADE))
 
 
 def _library_call(node: tree.Call, callee: Callee, scope: Scope, check: Check) -> Term:
@@ -127,24 +139,25 @@ def _library_call(node: tree.Call, callee: Callee, scope: Scope, check: Check) -
         )
     if target in (functions.smallest, functions.largest) and len(node.arguments) > 1:
         node = tree.Call(node.span, node.callee, (tree.ListLiteral(node.span, node.arguments),), node.keywords)
-    given = _match(node, callee.parameters, scope, check)
+    signature = signature_of(callee, scope)
+    given = _match(node, signature.parameters, scope, check)
     if given is None:
         return broken()
     variables: dict[str, Type] = {}
     terms: list[Term] = []
-    for parameter in callee.parameters:
+    for parameter in signature.parameters:
         if target in _KEYED and parameter.name == "by":
             terms.append(_key(target, terms[0], variables["T"], given.get("by"), scope, node))
         elif target is functions.conforms and parameter.name == "schema":
             terms.append(_schema(given["schema"], scope))
         elif target is functions.parse_json and parameter.name not in given:
-            terms.append(constant(functions.NotGiven))
+            terms.append(Omitted())
         elif parameter.name in given and contains(parameter.type, "variable"):
             terms.append(_generic(check(given[parameter.name], scope, None), parameter.type, variables, scope, node))
         else:
             terms.append(_argument(given, parameter, scope, check))
         _try_literals(terms[-1], _TRIED.get((target, parameter.name)), scope)
-    result = _ledger_type(node, terms[0], scope) if target is read_ledger else _substitute(callee.result, variables)
+    result = _ledger_type(node, terms[0], scope) if target is read_ledger else _substitute(signature.result, variables)
     return _invocation(node, callee, terms, result, scope)
 
 
@@ -153,7 +166,7 @@ def _ledger_type(node: tree.Call, kind: Term, scope: Scope) -> Type:
     if scope.in_from and isinstance(declaration, tree.Input) and declaration.kind != "evidence":
         help = "write `evidence`: as an artifact, an unsigned record would count as verified"
         scope.report(node.callee.span, "misplaced", "the ledger holds claims, so it is not an `artifact`", help)
-    return list_of(RECORD_TYPES.get(kind.value, ANY) if kind.op == "constant" else ANY)
+    return list_of(RECORD_TYPES.get(str(kind.value), ANY) if isinstance(kind, Constant) else ANY)
 
 
 def _invocation(node: tree.Call, callee: Callee, terms: list[Term], result: Type, scope: Scope) -> Term:
@@ -162,29 +175,31 @@ def _invocation(node: tree.Call, callee: Callee, terms: list[Term], result: Type
         check_key(terms[1], terms[0].type, scope)
     if target is functions.count:
         return _count(terms[0], scope, node)
-    if target in _LAZY:
-        return call(
-            _LAZY[target], result, replace(terms[0], value=True) if terms[0].op == "comprehension" else terms[0]
-        )
-    if extension.takes_project:
-        scope.owner.reads_project = True
-        terms = terms if extension.is_reader else [Term("context", ANY, value="files"), *terms]
+    if target in (functions.any_holds, functions.all_hold):
+        return Quantifier("any" if target is functions.any_holds else "all", _lazily(terms[0]))
+    if target is functions.first:
+        terms = [_lazily(terms[0])]
+    scope.owner.reads_project |= extension.takes_project
+    term: Term
     if extension.is_reader:
-        is_one_kind = target is read_ledger and terms[0].op == "constant"
-        scope.owner.readers.add(f"ledger {terms[0].value}" if is_one_kind else extension.name)
-        term = call(inputs.call_reader, result, Term("context", ANY), text(scope.owner.name), constant(target), *terms)
-    elif callee.built_in:
-        return call(target, result, *terms)
+        kind = terms[0].value if target is read_ledger and isinstance(terms[0], Constant) else None
+        scope.owner.readers.add(f"ledger {kind}" if kind else extension.name)
+        term = ReaderCall(extension, scope.owner.name, tuple(terms), result)
     else:
-        term = call(operations.call_hosted, result, constant(target), text(extension.name), *terms)
+        term = LibraryCall(extension, tuple(terms), result, is_hosted=not callee.built_in)
     # An input is checked against its type anyway. Anywhere else, a host's word for its result is not taken.
     is_whole_input = scope.in_from and node is scope.owner.declaration.source
     if callee.built_in or is_whole_input:
         return term
-    checked = call(
-        operations.cast, ANY, term, Term("checker", ANY, value=ANY), constant(ANY), text(f"{extension.name}(...)")
-    )
-    return coerce(replace(checked if result == ANY else term, type=ANY, node=node), result, scope, node.span)
+    unchecked = Adapt("plain", term, ANY, f"{extension.name}(...)") if result == ANY else term
+    return coerce(unchecked.but(type=ANY, node=node), result, scope, node.span)
+
+
+def _lazily(items: Term) -> Term:
+    """For a function that stops early, whose comprehension must not run ahead of it."""
+    if not isinstance(items, Comprehension):
+        return items
+    return Comprehension(items.element, items.loops, is_lazy=True).in_place_of(items)
 
 
 def _count(items: Term, scope: Scope, node: tree.Call) -> Term:
@@ -192,7 +207,7 @@ def _count(items: Term, scope: Scope, node: tree.Call) -> Term:
     if item.kind == "optional":
         help = "filter out the nulls, or write `len(...)` to count them too"
         return scope.report(node.span, "unguarded-optional", f"an item of `{subject(items)}` may be null", help)
-    return call(functions.count if item.kind in ("bool", "any") else functions.length, INT, items)
+    return LibraryCall(built_ins()["count" if item.kind in ("bool", "any") else "len"], (items,), INT)
 
 
 def _generic(term: Term, wanted: Type, variables: dict[str, Type], scope: Scope, node: tree.Call) -> Term:
@@ -207,7 +222,7 @@ def _generic(term: Term, wanted: Type, variables: dict[str, Type], scope: Scope,
             "Id": INT if type.kind == "int" else ANY if type == ANY else STR,
         }[wanted.name]
         if wanted.name == "Patterns" and type == ANY:
-            term = call(operations.one_or_many, ANY, term)
+            term = Adapt("one_or_many", term, ANY)
             accepted = list_of(STR)
         return coerce(term, accepted, scope, span)
     item = _held(type) if wanted.kind == "map" else type.item if type.kind == wanted.kind else ANY
@@ -238,11 +253,11 @@ def _substitute(type: Type, variables: dict[str, Type]) -> Type:
 
 def _key(target: Any, items: Term, item: Type, by: tree.Expression | None, scope: Scope, node: tree.Call) -> Term:
     local = Local("item", item)
-    key = replace(read(local), node=tree.Variable(node.span, "item"))
+    key = read(local).but(node=tree.Variable(node.span, "item"))
     if by is not None:
         if not isinstance(by, tree.Constant) or not isinstance(by.value, str):
             return scope.report(by.span, "arguments", "`by` takes a field's name as a literal", 'write `by="name"`')
-        key = replace(field_of(key, tree.Name(by.span, by.value), scope), node=tree.Variable(by.span, by.value))
+        key = field_of(key, tree.Name(by.span, by.value), scope).but(node=tree.Variable(by.span, by.value))
     if target is functions.unique:
         return thunk(
             comparable(
@@ -277,12 +292,12 @@ def _schema(path: tree.Expression, scope: Scope) -> Term:
         return broken()
     except (EvaluationError, SchemaError, TypeError, AttributeError) as error:
         return scope.report(path.span, "schema", f"`{path.value}` is not a Cerberus schema: {error}")
-    return constant(schema, map_of(ANY))
+    return Schema(schema, map_of(ANY))
 
 
 def _try_literals(term: Term, attempt: Callable[[str], object] | None, scope: Scope) -> None:
-    for literal in (term.operands if term.op == "list" else (term,)) if attempt else ():
-        if attempt and literal.op == "constant" and isinstance(literal.value, str) and literal.node:
+    for literal in (term.items if isinstance(term, ListOf) else (term,)) if attempt else ():
+        if attempt and isinstance(literal, Constant) and isinstance(literal.value, str) and literal.node:
             try:
                 attempt(literal.value)
             except EvaluationError as error:

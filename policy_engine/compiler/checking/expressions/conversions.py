@@ -1,15 +1,11 @@
 """Makes a term serve as another type, with a check at run time where `any` is involved."""
 
-from dataclasses import replace
-
-from ....model import values
 from ....model.diagnostics import suggest
-from ....model.types import ANY, NULL, Type
+from ....model.types import NULL, Type
 from ....model.wording import shorten
-from ....runtime.evaluation import operations
 from ....syntax.printer import expression_text
 from ....syntax.source import Span
-from ...terms import Term, call, constant, text
+from ...terms.forms import Cast, ComparisonKey, Conversion, Convert, Term
 from ..relations import Fit, contains, fit, has_times, join
 from ..scope import Scope
 
@@ -35,9 +31,7 @@ def coerce(term: Term, target: Type, scope: Scope, span: Span) -> Term:
         return report_misfit(term, target, scope, span)
     term = serving_as(term, target)
     if Fit.CHECKED in needed:
-        checker = Term("checker", ANY, value=target)
-        checked = call(operations.cast, target, term, checker, constant(target), text(subject(term)), op="convert")
-        return replace(revived(checked), node=term.node)
+        return revived(Cast(term, target, subject(term), target)).but(node=term.node)
     return term
 
 
@@ -52,14 +46,14 @@ def unify(terms: list[Term], scope: Scope, span: Span) -> tuple[list[Term], Type
 
 
 def revived(term: Term) -> Term:
-    return _converted(values.revive, term) if has_times(term.type) else term
+    return _converted("revive", term) if has_times(term.type) else term
 
 
 def serving_as(term: Term, type: Type) -> Term:
     """Write into a value whatever its own type gives it and the other type would lose."""
     if Fit.COMPLETED not in fit(term.type, type):
         return term
-    return _converted(values.filled if _fills_absent(term.type, type) else values.complete, term)
+    return _converted("fill" if _fills_absent(term.type, type) else "complete", term)
 
 
 def _fills_absent(own: Type, other: Type) -> bool:
@@ -76,16 +70,16 @@ def _fills_absent(own: Type, other: Type) -> bool:
 
 def completed(term: Term) -> Term:
     """For output: every declared field of every record is there."""
-    return _converted(values.filled, term) if contains(term.type, "record") else term
+    return _converted("fill", term) if contains(term.type, "record") else term
 
 
-def _converted(function: object, term: Term) -> Term:
-    return Term("convert", term.type, (term, constant(term.type)), function, node=term.node)
+def _converted(how: Conversion, term: Term) -> Term:
+    return Convert(how, term, term.type, term.type).but(node=term.node)
 
 
 def comparable(term: Term, type: Type) -> Term:
     """Give a term that Python's `==` compares as the language does."""
-    return call(values.identity, ANY, term, constant(type)) if contains(type, "record", "any") else term
+    return ComparisonKey(term, type) if contains(type, "record", "any") else term
 
 
 def subject(term: Term) -> str:

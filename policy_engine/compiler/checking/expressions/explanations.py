@@ -1,7 +1,6 @@
 """What a finding says and where it points when the policy does not tell."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from ....model import conformance, validation
 from ....model.types import ANY, STR, list_of
@@ -9,13 +8,39 @@ from ....model.wording import shorten
 from ....runtime import functions
 from ....runtime.evaluation import notes, operations
 from ....syntax.printer import expression_text
-from ...terms import Term, binary, call, choose, constant, negation, null, read, text, thunk
+from ...terms.building import call, negation, null, read, text, thunk, tuple_of
+from ...terms.forms import (
+    Arithmetic,
+    Cast,
+    Comprehension,
+    Conditional,
+    Constant,
+    Convert,
+    Embedded,
+    FieldOf,
+    Fixed,
+    GlobalValue,
+    IsOfType,
+    Lambda,
+    Let,
+    LibraryCall,
+    ListOf,
+    LocalValue,
+    Logic,
+    Member,
+    Not,
+    Quantifier,
+    RecordOf,
+    Term,
+    walk,
+)
 from ..relations import contains
 from ..scope import Scope
 from .conversions import subject
 
 _REASONS = list_of(STR)
 _MOST_OPERANDS = 20
+_Reference = FieldOf | Member | LocalValue | GlobalValue
 
 
 def statement_of(condition: Term) -> str:
@@ -37,61 +62,68 @@ def leniently(term: Term) -> Term:
 
 def site_of(term: Term) -> Term:
     """Give (container, key) for a member of something, and else (value, null)."""
-    while term.op == "convert":
-        term = term.operands[0]
-    if term.op == "local" and term.value.site is not None:
-        site: Term = term.value.site
-        return site
-    if term.op == "field":
-        return Term("tuple", ANY, (term.operands[0], text(term.value.name)))
-    return Term("tuple", ANY, term.operands[:2] if term.op == "member" else (term, null()))
+    match term:
+        case Cast() | Convert():
+            return site_of(term.operand)
+        case LocalValue() if term.local.site is not None:
+            return term.local.site
+        case FieldOf():
+            return tuple_of(term.record, text(term.field.name))
+        case Member():
+            return tuple_of(term.container, term.key)
+    return tuple_of(term, null())
 
 
 def faulty_part(condition: Term) -> Term | None:
     """The site of what keeps a value from being of a type or schema, if the condition asks just that."""
     faults = _faults(condition)
-    return faults and call(operations.fault_site, ANY, faults, site_of(condition.operands[0]))
+    return None if faults is None else call(operations.fault_site, ANY, faults, site_of(condition.operands[0]))
 
 
 def _faults(test: Term) -> Term | None:
-    if test.op == "conforms":
-        return call(validation.first_mismatches, ANY, test.operands[0], constant(test.value))
-    if test.op == "call" and test.value is functions.conforms:
-        return call(conformance.schema_mismatches, ANY, *test.operands)
+    if isinstance(test, IsOfType):
+        return call(validation.first_mismatches, ANY, test.operand, Embedded(test.tested))
+    if isinstance(test, LibraryCall) and test.function.target is functions.conforms:
+        return call(conformance.schema_mismatches, ANY, *test.arguments)
     return None
 
 
 def first_input_field(term: Term, scope: Scope) -> Term | None:
-    if term.op in ("field", "member", "local", "global") and scope.inputs_behind(term):
+    if isinstance(term, _Reference) and scope.inputs_behind(term):
         return term
     return next(filter(None, (first_input_field(operand, scope) for operand in _visible(term))), None)
 
 
 def _visible(term: Term) -> tuple[Term, ...]:
     """The operands that can be computed outside the term, since they use no name that it binds."""
-    if term.op == "comprehension":
-        return term.operands[1].operands[:1]
-    return {"lambda": (), "bind": term.operands[:1]}.get(term.op, term.operands)
+    match term:
+        case Comprehension():
+            return (term.loops[0].source,)
+        case Let():
+            return (term.value,)
+        case Lambda():
+            return ()
+    return term.operands
 
 
 def _reasons(term: Term, holds: bool) -> Term:
     """Why a condition came out as `holds`."""
-    if term.op == "not":
-        return _reasons(term.operands[0], not holds)
-    if term.op in ("and", "or") and len(term.operands) <= _MOST_OPERANDS:
-        *earlier, reasons = (_part_reasons(operand, holds) for operand in term.operands)
-        one_decided = holds == (term.op == "or")
-        for operand, own in reversed(list(zip(term.operands, earlier, strict=False))):
+    if isinstance(term, Not):
+        return _reasons(term.operand, not holds)
+    if isinstance(term, Logic) and len(term.conditions) <= _MOST_OPERANDS:
+        *earlier, reasons = (_part_reasons(operand, holds) for operand in term.conditions)
+        one_decided = holds == (term.operator == "or")
+        for operand, own in reversed(list(zip(term.conditions, earlier, strict=False))):
             if one_decided:
-                reasons = choose(operand if holds else negation(operand), own, reasons, _REASONS)
+                reasons = Conditional(operand if holds else negation(operand), own, reasons, _REASONS)
             else:
-                reasons = binary(own, "+", reasons, _REASONS)
+                reasons = Arithmetic(own, "+", reasons, _REASONS)
         return reasons
-    if term.op == "call" and term.value in (any, all):
-        return _deciding_item(term.operands[0], holds) if holds == (term.value is any) else _listed([])
+    if isinstance(term, Quantifier):
+        return _deciding_item(term.conditions, holds) if holds == (term.operator == "any") else _listed([])
     if not holds and (faults := _faults(term)):
         return call(operations.fault_messages, _REASONS, faults, text(subject(term.operands[0])))
-    if term.op in ("field", "member", "local", "global", "convert", "and", "or"):
+    if isinstance(term, _Reference | Cast | Convert | Logic):
         return _listed([])
     return _listed([_shown(subject(operand), operand) for operand in _spelt_operands(term)])
 
@@ -99,22 +131,21 @@ def _reasons(term: Term, holds: bool) -> Term:
 def _part_reasons(operand: Term, holds: bool) -> Term:
     reasons = _reasons(operand, holds)
     return (
-        _listed([_shown(subject(operand), constant(holds))])
-        if reasons.op == "list" and not reasons.operands
+        _listed([_shown(subject(operand), Constant(holds))])
+        if isinstance(reasons, ListOf) and not reasons.items
         else reasons
     )
 
 
 def _deciding_item(conditions: Term, holds: bool) -> Term:
-    if conditions.op != "comprehension":
-        return call(operations.first_item_that_is, _REASONS, conditions, constant(holds))
-    element, *loops = conditions.operands
-    reasons = binary(
-        _listed([_shown(loop.value.name, read(loop.value)) for loop in loops]), "+", _reasons(element, holds), _REASONS
-    )
-    source, *filters = loops[-1].operands
-    deciding = Term("and", element.type, (*filters, element if holds else negation(element), constant(True)))
-    search = Term("comprehension", ANY, (reasons, *loops[:-1], replace(loops[-1], operands=(source, deciding))), True)
+    if not isinstance(conditions, Comprehension):
+        return call(operations.first_item_that_is, _REASONS, conditions, Constant(holds))
+    element, (*outer, last) = conditions.element, conditions.loops
+    items = _listed([_shown(loop.local.name, read(loop.local)) for loop in conditions.loops])
+    reasons = Arithmetic(items, "+", _reasons(element, holds), _REASONS)
+    filters = () if last.filter is None else (last.filter,)
+    deciding = Logic("and", (*filters, element if holds else negation(element), Constant(True)))
+    search = Comprehension(reasons, (*outer, last._replace(filter=deciding)), is_lazy=True)
     return call(functions.first, _REASONS, search)
 
 
@@ -128,8 +159,8 @@ def _spelt_operands(term: Term) -> Iterator[Term]:
 
 
 def _is_worth_showing(term: Term) -> bool:
-    is_literal = all(part.op in ("constant", "list", "record") for part in term.walk())
-    is_lazy = term.op == "comprehension" and term.value
+    is_literal = all(isinstance(part, Fixed | ListOf | RecordOf) for part in walk(term))
+    is_lazy = isinstance(term, Comprehension) and term.is_lazy
     return not (is_literal or is_lazy or contains(term.type, "lineage"))
 
 
@@ -138,4 +169,4 @@ def _shown(name: str, term: Term) -> Term:
 
 
 def _listed(reasons: list[Term]) -> Term:
-    return Term("list", _REASONS, tuple(reasons))
+    return ListOf(tuple(reasons), _REASONS)

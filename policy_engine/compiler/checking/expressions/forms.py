@@ -1,13 +1,23 @@
 """Checks an expression and gives its term."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
-
-from ....model import values
 from ....model.types import ANY, BOOL, BROKEN, FLOAT, INT, NULL, STR, Field, Type, list_of, map_of
 from ....syntax import tree
-from ...terms import Facts, Local, Term, call, choose, constant, is_null, negation, null, once, read, text
+from ...terms.building import negation, null, once, read, text
+from ...terms.forms import (
+    Adapt,
+    Comprehension,
+    Concatenation,
+    Conditional,
+    Constant,
+    Facts,
+    IsNull,
+    ListOf,
+    Local,
+    Logic,
+    Loop,
+    RecordOf,
+    Term,
+)
 from ..annotations import resolve_type
 from ..relations import contains, join
 from ..scope import Scope
@@ -17,7 +27,7 @@ from .conversions import coerce, report_optional, unify
 
 
 def check(node: tree.Expression, scope: Scope, expected: Type | None = None) -> Term:
-    term = replace(_term(node, scope, expected), node=node)
+    term = _term(node, scope, expected).but(node=node)
     if scope.workspace.observer:
         scope.workspace.observer(node, term, scope)
     return term if expected is None else coerce(term, expected, scope, node.span)
@@ -54,7 +64,7 @@ def _term(node: tree.Expression, scope: Scope, expected: Type | None) -> Term:
             return _template(node, scope, shows_null=False)
         case tree.ListLiteral():
             items, common = unify([check(each, scope, item) for each in node.items], scope, node.span)
-            return Term("list", list_of(common or item or ANY), tuple(items))
+            return ListOf(tuple(items), list_of(common or item or ANY))
         case tree.RecordLiteral():
             return _record(node, scope, expected and expected.present)
         case tree.Comprehension():
@@ -93,8 +103,8 @@ def _term(node: tree.Expression, scope: Scope, expected: Type | None) -> Term:
 
 def _constant(node: tree.Constant) -> Term:
     if isinstance(node.value, str):
-        return constant(node.value, Type("choice", choices=(node.value,)))
-    return constant(node.value, {bool: BOOL, int: INT, float: FLOAT}.get(type(node.value), NULL))
+        return Constant(node.value, Type("choice", choices=(node.value,)))
+    return Constant(node.value, {bool: BOOL, int: INT, float: FLOAT}.get(type(node.value), NULL))
 
 
 def _template(node: tree.Template, scope: Scope, *, shows_null: bool) -> Term:
@@ -103,17 +113,17 @@ def _template(node: tree.Template, scope: Scope, *, shows_null: bool) -> Term:
         term = text(part) if isinstance(part, str) else check(part, scope, ANY)
         if term.type.kind == "optional" and not shows_null and term.node:
             report_optional(term, scope, term.node.span)
-        parts.append(term if term.type.kind in ("str", "choice") else call(_writer(term, shows_null), STR, term))
-    return Term("concat", STR, tuple(parts))
+        parts.append(term if term.type.kind in ("str", "choice") else _written(term, shows_null))
+    return Concatenation(tuple(parts))
 
 
-def _writer(term: Term, shows_null: bool) -> Callable[[Any], str]:
-    return values.scalar_text if term.type == ANY and not shows_null else values.text
+def _written(term: Term, shows_null: bool) -> Term:
+    return Adapt("scalar_text" if term.type == ANY and not shows_null else "text", term, STR)
 
 
 def _record(node: tree.RecordLiteral, scope: Scope, expected: Type | None) -> Term:
     scope.report_repeats([entry.name for entry in node.entries], "key")
-    keys: list[str | None] = [entry.name.text for entry in node.entries]
+    keys = tuple(entry.name.text for entry in node.entries)
     terms = []
     for entry in node.entries:
         wanted = expected and expected.field(entry.name.text)
@@ -123,7 +133,7 @@ def _record(node: tree.RecordLiteral, scope: Scope, expected: Type | None) -> Te
         entry.name.text: Field(entry.name.text, term.type) for entry, term in zip(node.entries, terms, strict=True)
     }
     if node.base is None:
-        return Term("record", Type("record", fields=tuple(fields.values()), closed=True), tuple(terms), keys)
+        return RecordOf(None, keys, tuple(terms), Type("record", fields=tuple(fields.values()), closed=True))
     base = check(node.base, scope)
     if base.type.kind == "record":
         fields = {field.name: field for field in base.type.fields} | fields
@@ -134,19 +144,19 @@ def _record(node: tree.RecordLiteral, scope: Scope, expected: Type | None) -> Te
         for term in terms:
             common = join(common, term.type) or ANY
         type = map_of(ANY if contains(common, "record") else common)
-    return Term("record", type, (base, *terms), [None, *keys])
+    return RecordOf(base, keys, tuple(terms), type)
 
 
 def _comprehension(node: tree.Comprehension, scope: Scope, item: Type | None) -> Term:
     loops = []
     for loop in node.loops:
         local, source, filter, scope = check_loop(loop, scope)
-        loops.append(Term("loop", ANY, (source,) if filter is None else (source, filter), local))
+        loops.append(Loop(local, source, filter))
     element = check(node.element, scope, item)
-    return Term("comprehension", list_of(access.refined(element, scope)), (element, *loops), False)
+    return Comprehension(element, tuple(loops), list_of(access.refined(element, scope)))
 
 
-def _logic(operator: str, operands: tuple[tree.Expression, ...], scope: Scope) -> Term:
+def _logic(operator: tree.Connective, operands: tuple[tree.Expression, ...], scope: Scope) -> Term:
     goes_on = operator == "and"
     terms: list[Term] = []
     facts: Facts = {}
@@ -160,7 +170,7 @@ def _logic(operator: str, operands: tuple[tree.Expression, ...], scope: Scope) -
         if all(term.facts(not goes_on).get(path) == type for term in terms)
     }
     when_true, when_false = (facts, stopped) if goes_on else (stopped, facts)
-    return Term(operator, BOOL, tuple(terms), when_true=when_true, when_false=when_false)
+    return Logic(operator, tuple(terms)).but(when_true=when_true, when_false=when_false)
 
 
 def _comparison(node: tree.Comparison, scope: Scope) -> Term:
@@ -179,8 +189,8 @@ def _coalesce(node: tree.Coalesce, scope: Scope) -> Term:
     common = _common(present, fallback.type, scope, node)
 
     def unless_null(known: Term) -> Term:
-        (kept, other), _ = unify([replace(known, type=present), fallback], scope, node.span)
-        return choose(is_null(known), other, kept, common)
+        (kept, other), _ = unify([known.but(type=present), fallback], scope, node.span)
+        return Conditional(IsNull(known), other, kept, common)
 
     return once(value, unless_null)
 
@@ -190,9 +200,9 @@ def _conditional(node: tree.Conditional, scope: Scope, expected: Type | None) ->
     then = check(node.then, scope.knowing(condition.when_true), expected)
     otherwise = check(node.otherwise, scope.knowing(condition.when_false), expected)
     if expected is not None:
-        return choose(condition, then, otherwise, expected)
+        return Conditional(condition, then, otherwise, expected)
     (then, otherwise), _ = unify([then, otherwise], scope, node.span)
-    return choose(condition, then, otherwise, _common(then.type, otherwise.type, scope, node))
+    return Conditional(condition, then, otherwise, _common(then.type, otherwise.type, scope, node))
 
 
 def _common(one: Type, other: Type, scope: Scope, node: tree.Expression) -> Type:

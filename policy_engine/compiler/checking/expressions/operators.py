@@ -1,12 +1,24 @@
 """The typing of comparisons and arithmetic."""
 
-from dataclasses import replace
-
 from ....model.diagnostics import suggest
-from ....model.types import ANY, BOOL, DURATION, FLOAT, INT, NULL, STR, TIME, Field, Type, list_of, optional
-from ....runtime.evaluation import operations
+from ....model.types import ANY, DURATION, FLOAT, INT, NULL, STR, TIME, Field, Type, list_of, optional
+from ....syntax import tree
 from ....syntax.source import Span
-from ...terms import Facts, Term, binary, broken, call, constant, is_null, mapped, negation, text
+from ...terms.building import broken, mapped, negation, null
+from ...terms.forms import (
+    Adapt,
+    Arithmetic,
+    Constant,
+    Equal,
+    Facts,
+    In,
+    IsNull,
+    IsOfType,
+    Negative,
+    Order,
+    Term,
+    UntypedSum,
+)
 from ..relations import Fit, contains, family, fit, has_times, join, overlap
 from ..scope import Scope
 from .conversions import coerce, comparable, report_optional, serving_as, subject, unify
@@ -25,23 +37,24 @@ _TIME_ARITHMETIC = {
 }
 
 
-def comparison(left: Term, operator: str, right: Term, scope: Scope, span: Span) -> Term:
+def comparison(left: Term, operator: tree.Comparator, right: Term, scope: Scope, span: Span) -> Term:
     if "broken" in (left.type.kind, right.type.kind):
         # What it would have ruled out is unknown, so nothing that it names is reported as unguarded.
         facts = {term.path: broken().type for term in (left, right) if term.path}
-        return replace(broken(), when_true=facts, when_false=facts)
-    if operator in ("==", "!="):
-        term = _equality(left, right, scope, span)
-    elif operator in ("in", "not in"):
-        term = _membership(left, right, scope, span)
-    else:
-        return _ordering(left, operator, right, scope, span)
+        return broken().but(when_true=facts, when_false=facts)
+    match operator:
+        case "==" | "!=":
+            term = _equality(left, right, scope, span)
+        case "in" | "not in":
+            term = _membership(left, right, scope, span)
+        case _:
+            return _ordering(left, operator, right, scope, span)
     return negation(term) if operator in ("!=", "not in") else term
 
 
 def type_test(operand: Term, type: Type, scope: Scope, span: Span) -> Term:
     if type == NULL:
-        return comparison(operand, "==", constant(None, NULL), scope, span)
+        return comparison(operand, "==", null(), scope, span)
     spelt_as_text = has_times(type) and contains(operand.type, "str", "choice")
     if not overlap(operand.type, type) and not spelt_as_text:
         scope.report(span, "never-holds", f"`{subject(operand)}` is `{operand.type}`, so it is never `{type}`")
@@ -52,7 +65,7 @@ def type_test(operand: Term, type: Type, scope: Scope, span: Span) -> Term:
     tested = operand if type.closed else serving_as(operand, ANY)
     if tested is not operand and operand.path is not None and operand.type.present.kind != "record":
         facts.pop(operand.path, None)
-    return Term("conforms", BOOL, (tested,), type, when_true=facts)
+    return IsOfType(tested, type).but(when_true=facts)
 
 
 def _both(known: Type, tested: Type) -> Type:
@@ -84,7 +97,7 @@ def _equality(left: Term, right: Term, scope: Scope, span: Span) -> Term:
             scope.report(
                 span, "never-holds", f"`{subject(other)}` is `{other.type}`, so it is never null", "drop the test"
             )
-        return replace(is_null(other), when_false=_presence(other))
+        return IsNull(other).but(when_false=_presence(other))
     if not _can_equal(left, left.type, right, right.type, scope, span):
         return broken()
     facts: Facts = {}
@@ -92,8 +105,7 @@ def _equality(left: Term, right: Term, scope: Scope, span: Span) -> Term:
         facts |= _presence(one) if other.type.kind not in ("optional", "any") else {}
     left, right = _typed_like(left, right.type, scope, span), _typed_like(right, left.type, scope, span)
     (left, right), common = unify([left, right], scope, span)
-    equal = binary(comparable(left, common or ANY), "==", comparable(right, common or ANY))
-    return replace(equal, when_true=facts)
+    return Equal(comparable(left, common or ANY), comparable(right, common or ANY)).but(when_true=facts)
 
 
 def _membership(item: Term, container: Term, scope: Scope, span: Span) -> Term:
@@ -101,9 +113,9 @@ def _membership(item: Term, container: Term, scope: Scope, span: Span) -> Term:
         return report_optional(container, scope, container.node.span if container.node else span)
     if container.type.kind in ("str", "choice", "map", "record"):
         check_key(item, container.type, scope)
-        return binary(coerce(item, STR, scope, span), "in", container)
+        return In(coerce(item, STR, scope, span), container)
     if container.type == ANY:
-        container = call(operations.members_of, list_of(ANY), container, text(subject(container)))
+        container = Adapt("members", container, list_of(ANY), subject(container))
     if container.type.kind != "list":
         message = f"`in` needs a list, a map or text, but `{subject(container)}` is `{container.type}`"
         return scope.report(span, "type", message)
@@ -117,13 +129,13 @@ def _membership(item: Term, container: Term, scope: Scope, span: Span) -> Term:
     common = join(item.type, container.type.item) or ANY
     if contains(common, "record", "any"):
         container = mapped(container, lambda each: comparable(serving_as(each, common), common))
-    return replace(binary(comparable(serving_as(item, common), common), "in", container), when_true=facts)
+    return In(comparable(serving_as(item, common), common), container).but(when_true=facts)
 
 
 def check_key(key: Term, container: Type, scope: Scope) -> None:
     names = [field.name for field in container.fields]
     is_declared_closed = container.kind == "record" and container.closed and container.name
-    if is_declared_closed and key.op == "constant" and key.node and key.value not in names:
+    if is_declared_closed and isinstance(key, Constant) and key.node and key.value not in names:
         scope.report(
             key.node.span,
             "unknown-field",
@@ -138,7 +150,7 @@ def _can_equal(left: Term, one: Type, right: Term, other: Type, scope: Scope, sp
             spelt.kind == declared.kind == "choice"
             and declared.closed
             and not spelt.closed
-            and (term.op == "constant" or term.type.kind == "list")
+            and (isinstance(term, Constant) or term.type.kind == "list")
         ):
             for stray in (each for each in spelt.choices if each not in declared.choices):
                 message = f"`{subject(right if term is left else left)}` is never `{stray}`"
@@ -160,16 +172,16 @@ def _typed_like(term: Term, other: Type, scope: Scope, span: Span) -> Term:
     return term if Fit.NOT in fit(term.type, target) else coerce(term, target, scope, span)
 
 
-def _ordering(left: Term, operator: str, right: Term, scope: Scope, span: Span) -> Term:
+def _ordering(left: Term, operator: tree.OrderOperator, right: Term, scope: Scope, span: Span) -> Term:
     if left.type == right.type == ANY:
-        return binary(call(operations.compare, INT, left, right), operator, constant(0, INT))
+        return Order(left, operator, right, is_untyped=True)
     typed = right if left.type == ANY else left
     if not (check_ordered(left, left.type, scope, span) and check_ordered(right, right.type, scope, span)):
         return broken()
     left, right = (
         coerce(term, family(typed.type), scope, term.node.span if term.node else span) for term in (left, right)
     )
-    return binary(left, operator, right)
+    return Order(left, operator, right)
 
 
 def check_ordered(term: Term, type: Type, scope: Scope, span: Span) -> bool:
@@ -184,14 +196,14 @@ def check_ordered(term: Term, type: Type, scope: Scope, span: Span) -> bool:
     return False
 
 
-def arithmetic(left: Term, operator: str, right: Term, scope: Scope, span: Span) -> Term:
+def arithmetic(left: Term, operator: tree.ArithmeticOperator, right: Term, scope: Scope, span: Span) -> Term:
     for term in (left, right):
         if term.type.kind == "optional":
             return report_optional(term, scope, term.node.span if term.node else span)
         if term.type.kind == "broken":
             return term
     if operator == "+" and left.type == right.type == ANY:
-        return call(operations.add, ANY, left, right)
+        return UntypedSum(left, right)
     untyped = ANY in (left.type, right.type)
     if untyped:
         wanted = _partner(right.type if left.type == ANY else left.type, operator)
@@ -199,15 +211,15 @@ def arithmetic(left: Term, operator: str, right: Term, scope: Scope, span: Span)
     one, other = family(left.type).kind, family(right.type).kind
     if one == other == "float":
         if left.type.kind == right.type.kind == "int" and operator != "/":
-            return binary(left, operator, right, INT)
-        return call(operations.finite, ANY if untyped else FLOAT, binary(left, operator, right, FLOAT))
+            return Arithmetic(left, operator, right, INT)
+        return Adapt("finite", Arithmetic(left, operator, right, FLOAT), ANY if untyped else FLOAT)
     if operator == "+" and one == other == "str":
-        return binary(left, "+", right, STR)
+        return Arithmetic(left, "+", right, STR)
     if operator == "+" and left.type.kind == right.type.kind == "list":
         (left, right), common = unify([left, right], scope, span)
-        return binary(left, "+", right, common or list_of(ANY))
+        return Arithmetic(left, "+", right, common or list_of(ANY))
     if (one, operator, other) in _TIME_ARITHMETIC:
-        return binary(left, operator, right, _TIME_ARITHMETIC[one, operator, other])
+        return Arithmetic(left, operator, right, _TIME_ARITHMETIC[one, operator, other])
     help = 'write `"...{value}..."` to put a value in text' if operator == "+" and "str" in (one, other) else None
     return scope.report(span, "type", f"`{operator}` does not work on `{left.type}` and `{right.type}`", help)
 
@@ -224,4 +236,4 @@ def _partner(type: Type, operator: str) -> Type:
 def negative(operand: Term, scope: Scope, span: Span) -> Term:
     if operand.type.kind not in ("int", "duration"):
         operand = coerce(operand, FLOAT, scope, span)
-    return Term("negative", operand.type, (operand,))
+    return Negative(operand, operand.type)
