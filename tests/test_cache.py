@@ -51,7 +51,8 @@ def test_a_warm_check_imports_no_parser_graph_or_schema_library(project):
     def imported():
         done = subprocess.run([sys.executable, "-c", script, "check", project], capture_output=True, text=True)
         assert "plan.yaml:1" in done.stdout
-        return {"lark", "networkx", "cerberus", "ruamel.yaml"} & set(done.stderr.split())
+        slow = {"lark", "networkx", "cerberus", "ruamel.yaml", "inspect", "policy_engine.compiler.terms"}
+        return slow & set(done.stderr.split())
 
     assert imported() >= {"lark", "networkx"}
     assert imported() == set()

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from ..ledger.waivers import waive
-from ..runtime.plan import InputPlan, MachinePlan, MemberPlan, Origin, ParamPlan, Plan
+from ..runtime.plan import InputPlan, MachinePlan, MemberPlan, ParamPlan, Plan
 from .checking.names import Entity, Module
 from .codegen.generation import generate
 from .codegen.optimiser import optimise
 from .graph import Graph
 from .sources.files import Sources
+from .terms.forms import Constant, ReaderCall
 from .terms.steps import Routine
 
 _MEMBERS = ("rule", "lineage", "gate", "query")
@@ -37,8 +38,14 @@ def assemble(
         files=sources.files,
         sha256=sources.sha256,
         commit=sources.revision.commit if sources.revision else None,
-        waive=waive if any(isinstance(each, Origin) and each.waivable for each in constants.values()) else None,
+        waive=waive if graph.waivable else None,
+        waivable_codes=_waivable_codes(graph),
     )
+
+
+def _waivable_codes(graph: Graph) -> frozenset[str] | None:
+    checks = [check for entity in graph.waivable for check in entity.waivable_checks]
+    return frozenset(check.origin.code for check in checks) if all(check.code is None for check in checks) else None
 
 
 def _value(entity: Entity, graph: Graph) -> Any:
@@ -54,13 +61,26 @@ def _value(entity: Entity, graph: Graph) -> Any:
 
 
 def _member(entity: Entity, members: dict[str, Entity], graph: Graph) -> MemberPlan:
+    calls = graph.readers[entity]
+    claims = [call.traits for call in calls if call.traits.claims]
     plan: MemberPlan = entity.plan._replace(
-        evidence=tuple(sorted(graph.evidence[entity])), readers=graph.readers[entity]
+        evidence=tuple(sorted(graph.evidence[entity])),
+        readers=frozenset(map(_label, calls)),
+        sees_tool_call=any(call.traits.is_tool_call for call in calls),
+        awaits_people=bool(claims) and all(each.signed_by_people for each in claims),
+        has_waivable=entity in graph.waivable,
     )
     if entity.kind in ("rule", "lineage"):
         return plan
     modes = tuple(sorted(mode.name for mode in graph.reported_modes.get(entity, ())))
     return plan._replace(params=_params(_read_by_gate(entity, members), graph), reported_modes=modes)
+
+
+def _label(call: ReaderCall) -> str:
+    match call.arguments:
+        case (Constant(value=kind), *_) if callable(call.reader.traits):
+            return f"{call.reader.name} {kind}"
+    return call.reader.name
 
 
 def _machine(entity: Entity, members: dict[str, Entity], graph: Graph) -> MachinePlan:

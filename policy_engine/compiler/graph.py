@@ -7,6 +7,7 @@ import networkx
 from ..model.diagnostics import Diagnostic
 from ..runtime.plan import InputPlan, ModesPlan
 from .checking.names import Entity
+from .terms.forms import ReaderCall
 
 # Evaluation follows the edges by recursion.
 MAX_CHAIN = 128
@@ -63,11 +64,20 @@ class Graph:
         return evidence
 
     @cached_property
-    def readers(self) -> dict[Entity, frozenset[str]]:
-        readers: dict[Entity, frozenset[str]] = {}
+    def readers(self) -> dict[Entity, frozenset[ReaderCall]]:
+        readers: dict[Entity, frozenset[ReaderCall]] = {}
         for entity in self.order:
             readers[entity] = frozenset(entity.readers).union(*(readers[used] for used in entity.uses))
         return readers
+
+    @cached_property
+    def waivable(self) -> set[Entity]:
+        """The declarations that reach a waivable check."""
+        found: set[Entity] = set()
+        for entity in self.order:
+            if entity.waivable_checks or not found.isdisjoint(entity.uses):
+                found.add(entity)
+        return found
 
     def reach(self, start: Entity, *, avoiding: set[Entity] | None = None) -> set[Entity]:
         network = networkx.restricted_view(self.network, avoiding, []) if avoiding else self.network

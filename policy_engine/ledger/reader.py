@@ -1,18 +1,20 @@
 """The `ledger` reader."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..model.errors import EvaluationError, InputMissing
+from ..model.types import list_of
 from ..project.files import Project
-from ..project.registry import Registry
+from ..project.registry import BuiltInRegistry, Traits
 from ..system.installation import LEDGER
-from .records import ALL, KINDS, Record, record_of
+from .records import ALL, KINDS, RECORD_TYPES, Record, record_of
 
 if TYPE_CHECKING:
     from .entries import Entry
     from .trust import Trust
 
-REGISTRY = Registry()
+REGISTRY = BuiltInRegistry()
 _KIND = "|".join(f'"{kind}"' for kind in (*KINDS, ALL))
 
 
@@ -22,7 +24,18 @@ class Ledger(NamedTuple):
     heads: list[str]
 
 
-@REGISTRY.reader(f"ledger(kind: {_KIND}) -> list[any]")
+def _traits(literals: Mapping[str, object]) -> Traits:
+    kind = str(literals.get("kind"))
+    return Traits(
+        claims=True,
+        signed_by_people=kind in ("approval", "waiver"),
+        vouches_for_a_tree=kind in ("run", "approval"),
+        never_empty=True,
+        result=list_of(RECORD_TYPES[kind]) if kind in RECORD_TYPES else None,
+    )
+
+
+@REGISTRY.reader_with(_traits, f"ledger(kind: {_KIND}) -> list[any]")
 def read_ledger(project: Project, kind: str) -> list[Record]:
     """The ledger's records of one kind, oldest first. Those that a trusted key signed are attested.
     If there are none, the input is missing. It can be read only as `evidence`.

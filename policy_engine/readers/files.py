@@ -10,9 +10,9 @@ from ..project.documents import LineFinder
 from ..project.files import Project
 from ..project.matching import matching_files
 from ..project.paths import normalise
-from ..project.registry import Registry
+from ..project.registry import BuiltInRegistry, Traits
 
-REGISTRY = Registry()
+REGISTRY = BuiltInRegistry()
 
 _FORMATS = ("json", "jsonl", "yaml", "toml", "text", "markdown")
 _FORMAT_TYPE = "(" + "|".join(f'"{name}"' for name in _FORMATS) + ")?"
@@ -47,7 +47,7 @@ def file(project: Project, path: str, format: str | None = None, rev: str | None
     return parse(project, path, read_at_revision(project, path, rev), format)
 
 
-@REGISTRY.reader(f"files(glob: str, format: {_FORMAT_TYPE} = null) -> list[any]")
+@REGISTRY.reader_with(Traits(never_empty=True), f"files(glob: str, format: {_FORMAT_TYPE} = null) -> list[any]")
 def files(project: Project, glob: str, format: str | None = None) -> list[Any]:
     """Read every file that matches a glob, in path order. If none matches, the input is missing."""
     return [parse(project, path, content, format) for path, content in read_matches(project, glob)]

@@ -4,12 +4,15 @@ from typing import Any
 
 from ..model.errors import InputMissing
 from ..project.files import Project
-from ..project.registry import Registry
+from ..project.registry import BuiltInRegistry, Traits
 
-REGISTRY = Registry()
+REGISTRY = BuiltInRegistry()
 
 
-@REGISTRY.reader("tool_call() -> {host: str, tool: str, command: str?, paths: list[str], outside: list[str]}")
+@REGISTRY.reader_with(
+    Traits(is_tool_call=True),
+    "tool_call() -> {host: str, tool: str, command: str?, paths: list[str], outside: list[str]}",
+)
 def read_tool_call(project: Project) -> dict[str, Any]:
     """What an agent is about to do. `paths` are those it would write, from the root; `outside` are absolute."""
     if project.memory.tool_call is None:

@@ -89,6 +89,9 @@ class MemberPlan(NamedTuple):
     params: tuple[str, ...] = ()
     reported_modes: tuple[str, ...] = ()  # declared modes that its reports read
     readers: frozenset[str] = frozenset()  # those that it reaches; the ledger's with its kind, as `ledger run`
+    sees_tool_call: bool = False
+    awaits_people: bool = False  # it reads claims, and only of kinds that people sign
+    has_waivable: bool = False  # it reaches a waivable check
 
 
 class ExitPlan(NamedTuple):
@@ -158,6 +161,7 @@ class Plan(NamedTuple):
     sha256: str
     commit: str | None  # under `--policy-ref`, where the policy came from, and so where the trust file comes from
     waive: Callable[..., Any] | None  # applies the ledger's waivers to a rule's notes, if any check is waivable
+    waivable_codes: frozenset[str] | None  # None if some waivable check computes its code
 
     def link(self) -> dict[Code, Callable[..., Any]]:
         """Give the generated functions by name."""

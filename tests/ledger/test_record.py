@@ -177,7 +177,7 @@ def test_the_log_says_what_is_current(shop):
 
 def test_the_ledger_cannot_be_read_as_an_artifact(tmp_path):
     (tmp_path / "a.policy").write_text(RUNS.replace("evidence runs", "artifact runs"))
-    assert "the ledger holds claims" in run("lint", tmp_path / "a.policy").out
+    assert "`ledger` gives claims" in run("lint", tmp_path / "a.policy").out
 
 
 def test_a_subfolder_does_not_get_a_ledger_of_its_own(shop):

@@ -11,9 +11,6 @@ from ..substance import is_advice, substantial_nodes
 from .subject import Subject, warning
 from .vacuum import Outcome, Vacuum
 
-_REPORTS_OF_RUNS = {"junit", "sarif", "coverage"}
-_LEDGERS = {"ledger run", "ledger approval"}
-_NEVER_EMPTY = {"files", "junit", "coverage", "ledger step", "ledger waiver", "ledger all", *_LEDGERS}
 _CLAIM_NAME = r"(?i)(^|_)(runs?|approvals?|reviews?|sign_?offs?)$"
 _CLAIM_FIELDS = {"exit_code", "approver", "approved_by", "reviewer"}
 _TIE = r"(?i)tree|sha\d*$|digest|hash|fingerprint|commit|^head$|^rev(ision)?$"
@@ -22,7 +19,7 @@ _TIE = r"(?i)tree|sha\d*$|digest|hash|fingerprint|commit|^head$|^rev(ision)?$"
 def check_evidence(subject: Subject) -> Iterator[Diagnostic]:
     for entity in subject.of_kind("input"):
         if entity.declaration.kind == "artifact" and not subject.graph.evidence[entity]:
-            for reader in sorted(entity.readers & _REPORTS_OF_RUNS):
+            for reader in sorted({call.reader.name for call in entity.readers if call.traits.reports_a_run}):
                 message = f"a `{reader}` report tells of a run that the engine did not see"
                 help = "write `evidence`: as an artifact, a report that the agent wrote would count as verified"
                 yield warning(entity.declaration.name, "claim-as-artifact", message, help)
@@ -37,7 +34,7 @@ def _untied(subject: Subject, evidence: Entity) -> Iterator[Diagnostic]:
     is_claim = re.search(_CLAIM_NAME, evidence.declaration.name.text) or _CLAIM_FIELDS & {
         each.name for each in record.fields
     }
-    if not (evidence.readers & _LEDGERS or is_claim) or evidence.readers & _REPORTS_OF_RUNS:
+    if not (_vouches_for_a_tree(evidence) or is_claim) or any(call.traits.reports_a_run for call in evidence.readers):
         return
     if any(_ties(subject, node, evidence, record) for node in subject.all_nodes() if isinstance(node, tree.Comparison)):
         return
@@ -71,11 +68,11 @@ def _ties(subject: Subject, comparison: tree.Comparison, evidence: Entity, recor
 
 
 def _empty(subject: Subject, evidence: Entity) -> Iterator[Diagnostic]:
-    # An analyser's report with no results is what a clean run looks like.
-    if evidence.plan.type.kind != "list" or "sarif" in evidence.readers:
+    if evidence.plan.type.kind != "list" or any(call.traits.empty_is_clean for call in evidence.readers):
         return
     graph = subject.graph
-    vacuum = Vacuum(subject, evidence, bool(evidence.declaration.default) or not evidence.readers & _NEVER_EMPTY)
+    is_never_empty = any(call.traits.never_empty for call in evidence.readers)
+    vacuum = Vacuum(subject, evidence, bool(evidence.declaration.default) or not is_never_empty)
     readers = [each for each in graph.order if each.kind == "rule" and evidence.name in graph.evidence[each]]
     outcomes = {rule: list(vacuum.outcomes(rule.declaration.body, {})) for rule in readers}
     guards = {rule for rule, found in outcomes.items() if not all(map(_passes, found))}
@@ -87,7 +84,7 @@ def _empty(subject: Subject, evidence: Entity) -> Iterator[Diagnostic]:
             yield warning(
                 rule.declaration.name, "empty-evidence", message, "first `require len(...) > 0 else unavailable`"
             )
-        for statement, holds in found if evidence.readers & _LEDGERS else ():
+        for statement, holds in found if _vouches_for_a_tree(evidence) else ():
             if (
                 holds is False
                 and isinstance(statement, tree.Assertion)
@@ -95,6 +92,10 @@ def _empty(subject: Subject, evidence: Entity) -> Iterator[Diagnostic]:
             ):
                 message = f"too little in `{evidence.name}` is `failed` here, even if an unsigned record has it"
                 yield warning(statement.condition, "absence-as-failure", message, "write `else unavailable`")
+
+
+def _vouches_for_a_tree(evidence: Entity) -> bool:
+    return any(call.traits.vouches_for_a_tree for call in evidence.readers)
 
 
 def _passes(outcome: Outcome) -> bool:

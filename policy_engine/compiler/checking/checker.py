@@ -44,4 +44,5 @@ def _check(first: Entity, workspace: Workspace) -> None:
         except NotYet as needed:
             del workspace.diagnostics[reported:]
             entity.routines.clear()
+            entity.readers.clear()
             waiting.append(needed.entity)

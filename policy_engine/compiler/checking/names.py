@@ -13,7 +13,8 @@ from ...model.types import SCALARS, Type
 from ...syntax import tree
 from ...syntax.source import Span
 from ..sources.files import Sources
-from ..terms.steps import Routine
+from ..terms.forms import ReaderCall
+from ..terms.steps import Assert, Routine
 
 MAX_MODULES = 1000
 RESERVED = {
@@ -35,7 +36,7 @@ class Entity:
     parameters: tuple[Any, ...] = ()
     inputs: tuple[str, ...] = ()
     reads_project: bool = False
-    readers: set[str] = field(default_factory=set)
+    readers: list[ReaderCall] = field(default_factory=list)
     routines: list[Routine] = field(default_factory=list)
     plan: Any = None
     aside: Entity | None = None  # holds the uses that do not bear on this one's own value or grade
@@ -43,6 +44,11 @@ class Entity:
     @property
     def is_value(self) -> bool:
         return self.kind in ("param", "input", "value", "mode", "links")
+
+    @property
+    def waivable_checks(self) -> list[Assert]:
+        steps = (step for routine in self.routines for step in routine.steps())
+        return [step for step in steps if isinstance(step, Assert) and step.origin.waivable]
 
     @property
     def span(self) -> Span:

@@ -15,7 +15,7 @@ from types import EllipsisType
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypedDict, Unpack, dataclass_transform, get_args
 
 from ...model.types import ANY, BOOL, STR, TIME, Field, Type
-from ...project.registry import Extension
+from ...project.registry import Extension, Traits
 from ...runtime.plan import Code, Origin
 from ...syntax import tree
 
@@ -366,6 +366,7 @@ class LibraryCall(_Form):
 
 class ReaderCall(_Form):
     reader: Extension
+    traits: Traits
     input: str
     arguments: tuple[Term, ...]
     type: Type

@@ -9,10 +9,10 @@ from ...formats.xml import Element, parse_xml
 from ...model.errors import EvaluationError, InputInvalid
 from ...model.wording import counted, quoted
 from ...project.files import Project
-from ...project.registry import Registry
+from ...project.registry import BuiltInRegistry, Traits
 from .gathering import Record, Report, SourcePaths, is_inside, known_lines, reports, require_some_inside
 
-REGISTRY = Registry()
+REGISTRY = BuiltInRegistry()
 
 _NUMBER = "([0-9]{1,20})"
 _LCOV_VALUES = {
@@ -65,10 +65,11 @@ class _Measured:
         }
 
 
-@REGISTRY.reader(
+@REGISTRY.reader_with(
+    Traits(reports_a_run=True, never_empty=True),
     "coverage(glob: str, root: str? = null) -> "
     "list[{path: str, lines: int, covered: int, percent: float, missed: list[int], branches: int, "
-    "branches_covered: int}]"
+    "branches_covered: int}]",
 )
 def coverage(project: Project, glob: str, root: str | None = None) -> list[Record]:
     """The source files in every lcov or Cobertura report that matches, merged, in path order."""

@@ -7,10 +7,10 @@ from ...formats.xml import Element, parse_xml
 from ...model.errors import EvaluationError
 from ...model.wording import counted, quoted
 from ...project.files import Project
-from ...project.registry import Registry
+from ...project.registry import BuiltInRegistry, Traits
 from .gathering import Record, Report, known_lines, reports
 
-REGISTRY = Registry()
+REGISTRY = BuiltInRegistry()
 
 _SUITES = ("testsuites", "testsuite")
 _FAILURES = ("failure", "error")
@@ -21,9 +21,10 @@ _RAN = {"", "run", "completed", "pass", "passed", "success", "ok"}
 _DID_NOT_RUN = {"notrun", "skip", "skipped", "disabled", "suppressed", "filtered", "ignored", "pending", "untested"}
 
 
-@REGISTRY.reader(
+@REGISTRY.reader_with(
+    Traits(reports_a_run=True, never_empty=True),
     "junit(glob: str) -> "
-    'list[{suite: str, classname: str, name: str, status: "passed"|"failed"|"skipped", message: str, seconds: float?}]'
+    'list[{suite: str, classname: str, name: str, status: "passed"|"failed"|"skipped", message: str, seconds: float?}]',
 )
 def junit(project: Project, glob: str) -> list[Record]:
     """The tests in every JUnit XML report that matches. A report without tests is an error."""

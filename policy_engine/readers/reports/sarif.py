@@ -11,10 +11,10 @@ from ...model.sites import KeyPath
 from ...model.wording import quoted
 from ...project.documents import LineFinder, pointer_of
 from ...project.files import Project
-from ...project.registry import Registry
+from ...project.registry import BuiltInRegistry, Traits
 from .gathering import Record, Report, SourcePaths, reports, require_some_inside
 
-REGISTRY = Registry()
+REGISTRY = BuiltInRegistry()
 Kind = TypeVar("Kind")
 
 _LEVELS = ("error", "warning", "note", "none")
@@ -22,9 +22,10 @@ _KINDS = ("fail", "review", "open", "informational", "pass", "notApplicable")
 _WANTED = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "a mapping"}
 
 
-@REGISTRY.reader(
+@REGISTRY.reader_with(
+    Traits(reports_a_run=True, empty_is_clean=True),
     'sarif(glob: str, root: str? = null) -> list[{tool: str, rule: str, level: "error"|"warning"|"note"|"none", '
-    "message: str, path: str?, line: int?, suppressed: bool}]"
+    "message: str, path: str?, line: int?, suppressed: bool}]",
 )
 def sarif(project: Project, glob: str, root: str | None = None) -> list[Record]:
     """The results in every SARIF log that matches. A run that did not finish is an error."""

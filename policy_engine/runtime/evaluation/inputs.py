@@ -1,6 +1,7 @@
 """Reading an input, checking it against its type, and cutting evidence down to what is attested."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -29,8 +30,9 @@ class _Absent(EvaluationError):
 def call_reader(evaluation: Evaluation, name: str, reader: Callable[..., Any], *arguments: Any) -> Any:
     """Read for the input `name`, once a check. Evidence is cut down here, before `from` can compute with it."""
     project, plan = evaluation.project, evaluation.plan.values[name]
+    read = reader if isinstance(plan, InputPlan) and plan.is_claim else partial(_read_artifact, name, reader)
     try:
-        value = project.memory.once((name, reader, repr(arguments)), lambda: reader(project, *arguments))
+        value = project.memory.once((name, reader, repr(arguments)), lambda: read(project, *arguments))
     except InputMissing as absence:
         raise _Absent(str(absence), absence.file) from None
     except InputInvalid:
@@ -46,6 +48,19 @@ def call_reader(evaluation: Evaluation, name: str, reader: Callable[..., Any], *
     if records := _signed(evaluation, value):
         return records
     raise _Absent("nothing that it reads is attested")
+
+
+def _read_artifact(name: str, reader: Callable[..., Any], project: Project, *arguments: Any) -> Any:
+    """Refuse a reader that attests, whatever it gives or raises. As an artifact, its unsigned records would count."""
+    memory = project.memory
+    known, memory.attested = memory.attested, {}
+    try:
+        return reader(project, *arguments)
+    finally:
+        attested, memory.attested = memory.attested, known
+        if attested:
+            cure = "declare it as `evidence`, and register its reader with `claims=True`"
+            raise Breakdown(f"`{name}` is an artifact, but its reader attests records: {cure}")
 
 
 def load_input(evaluation: Evaluation, name: str, plan: InputPlan) -> Any:

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from ....ledger.reader import read_ledger
-from ....ledger.records import RECORD_TYPES
 from ....model.diagnostics import PolicyError, suggest
 from ....model.errors import EvaluationError
 from ....model.grades import GRADES
 from ....model.times import to_duration, to_time
 from ....model.types import ANY, BROKEN, FLOAT, INT, STR, Field, Type, list_of, map_of, optional
 from ....project.paths import glob_matcher
+from ....project.registry import Traits
 from ....runtime import functions
 from ....syntax import tree
 from ...terms.building import broken, null, read, thunk
@@ -36,6 +35,7 @@ from ..signatures import signature_of
 from .access import default_of, dotted, field_of
 from .conversions import coerce, comparable, report_optional, subject
 from .operators import check_key, check_ordered
+from .traits import check_traits
 
 Check = Callable[[tree.Expression, Scope, Type | None], Term]
 Arguments = dict[str, tree.Expression]
@@ -157,19 +157,13 @@ def _library_call(node: tree.Call, callee: Callee, scope: Scope, check: Check) -
         else:
             terms.append(_argument(given, parameter, scope, check))
         _try_literals(terms[-1], _TRIED.get((target, parameter.name)), scope)
-    result = _ledger_type(node, terms[0], scope) if target is read_ledger else _substitute(signature.result, variables)
-    return _invocation(node, callee, terms, result, scope)
+    traits = check_traits(
+        node, callee, {each.name: term for each, term in zip(signature.parameters, terms, strict=True)}, scope
+    )
+    return _invocation(node, callee, traits, terms, traits.result or _substitute(signature.result, variables), scope)
 
 
-def _ledger_type(node: tree.Call, kind: Term, scope: Scope) -> Type:
-    declaration = scope.owner.declaration
-    if scope.in_from and isinstance(declaration, tree.Input) and declaration.kind != "evidence":
-        help = "write `evidence`: as an artifact, an unsigned record would count as verified"
-        scope.report(node.callee.span, "misplaced", "the ledger holds claims, so it is not an `artifact`", help)
-    return list_of(RECORD_TYPES.get(str(kind.value), ANY) if isinstance(kind, Constant) else ANY)
-
-
-def _invocation(node: tree.Call, callee: Callee, terms: list[Term], result: Type, scope: Scope) -> Term:
+def _invocation(node: tree.Call, callee: Callee, traits: Traits, terms: list[Term], result: Type, scope: Scope) -> Term:
     extension, target = callee.extension, callee.extension.target
     if target is functions.get:
         check_key(terms[1], terms[0].type, scope)
@@ -182,9 +176,8 @@ def _invocation(node: tree.Call, callee: Callee, terms: list[Term], result: Type
     scope.owner.reads_project |= extension.takes_project
     term: Term
     if extension.is_reader:
-        kind = terms[0].value if target is read_ledger and isinstance(terms[0], Constant) else None
-        scope.owner.readers.add(f"ledger {kind}" if kind else extension.name)
-        term = ReaderCall(extension, scope.owner.name, tuple(terms), result)
+        term = ReaderCall(extension, traits, scope.owner.name, tuple(terms), result)
+        scope.owner.readers.append(term)
     else:
         term = LibraryCall(extension, tuple(terms), result, is_hosted=not callee.built_in)
     # An input is checked against its type anyway. Anywhere else, a host's word for its result is not taken.

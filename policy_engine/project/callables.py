@@ -1,0 +1,69 @@
+"""What can be told of a Python callable without calling it. Importing `inspect` would slow every check."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from types import CodeType, FunctionType, MethodType
+
+# The flags of a code object, as `inspect` names them.
+_CO_GENERATOR, _CO_COROUTINE, _CO_ASYNC_GENERATOR = 0x20, 0x80, 0x200
+_DEFERRING = {
+    _CO_GENERATOR: "a generator function",
+    _CO_COROUTINE: "an `async def`",
+    _CO_ASYNC_GENERATOR: "an async generator function",
+}
+_MOST_LAYERS = 1000
+
+
+def deferring_kind(target: object) -> str | None:
+    """Name the kind of callable, if a call to it only gives something that must still be awaited or iterated."""
+    for _ in range(_MOST_LAYERS):
+        # A wrapper with code of its own may well run what it wraps to the end, so it alone is asked.
+        if isinstance(target, FunctionType):
+            return next((kind for flag, kind in _DEFERRING.items() if target.__code__.co_flags & flag), None)
+        if (target := _delegate(target)) is None:
+            break
+    return None
+
+
+def mentions(target: object, name: str) -> bool:
+    """Whether its code, or that of what it wraps or closes over, has an attribute or a global of this name."""
+    found = {id(target): target}
+    pending = [target]
+    while pending and len(found) < _MOST_LAYERS:
+        current = pending.pop()
+        if isinstance(current, FunctionType) and _is_named_in(current.__code__, name):
+            return True
+        inner = {id(each): each for each in _held_by(current) if callable(each) and id(each) not in found}
+        found |= inner
+        pending += inner.values()
+    return False
+
+
+def _delegate(target: object) -> object:
+    """What runs when something other than a plain function is called."""
+    if isinstance(target, partial):
+        return target.func
+    if isinstance(target, MethodType):
+        return target.__func__
+    if callable(target) and isinstance(method := type(target).__call__, FunctionType):
+        return method
+    return getattr(target, "__wrapped__", None)
+
+
+def _held_by(target: object) -> Iterator[object]:
+    yield from (_delegate(target), getattr(target, "__wrapped__", None))
+    if isinstance(target, partial):
+        yield from (*target.args, *target.keywords.values())
+    elif isinstance(target, FunctionType):
+        for cell in target.__closure__ or ():
+            with suppress(ValueError):  # the variable has no value yet
+                yield cell.cell_contents
+    elif not isinstance(target, type):
+        yield from getattr(target, "__dict__", {}).values()
+
+
+def _is_named_in(code: CodeType, name: str) -> bool:
+    return name in code.co_names or any(
+        _is_named_in(each, name) for each in code.co_consts if isinstance(each, CodeType)
+    )
