@@ -5,15 +5,14 @@ import re
 from pathlib import Path
 
 from policy_engine.compiler.checking.library import built_ins
-from policy_engine.system.installation import pack_names
 
 PAGE = Path(__file__).parent.parent / "docs/functions.md"
 
 
 def page():
     rows = ["| function | gives |", "|---|---|"]
-    for name, extension in built_ins().items():
-        if not extension.is_reader and name.partition("_")[0] not in pack_names():
+    for extension in built_ins().values():
+        if not extension.is_reader:
             cells = (f"`{extension.signature}`", " ".join(inspect.getdoc(extension.target).split()))
             rows.append("| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |")
     return re.sub(r"(?m)^\| function .*\n(\|.*\n)*", lambda _: "\n".join(rows) + "\n", PAGE.read_text(), count=1)

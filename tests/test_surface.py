@@ -19,7 +19,6 @@ from policy_engine.integrations.mcp.tools import Tools
 from policy_engine.ledger.records import RECORD_TYPES
 from policy_engine.model import limits
 from policy_engine.runtime.evaluation.notes import ENGINE_CODES
-from policy_engine.system.installation import pack_names
 
 PINNED = Path(__file__).with_name("surface.json")
 
@@ -101,9 +100,7 @@ def surface(folder):
     parts = {
         "python": python_names(),
         "flags": flags(),
-        "functions": (
-            each.signature for name, each in built_ins().items() if name.partition("_")[0] not in pack_names()
-        ),
+        "functions": (each.signature for each in built_ins().values()),
         "records": (
             f"{kind}.{field.name}: {field.type}" for kind, type in RECORD_TYPES.items() for field in type.fields
         ),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..compiler.checking.library import built_ins
 from ..compiler.checking.names import Entity, Module
+from ..compiler.checking.packs import extensions_of, pack_of
 from ..compiler.checking.scope import Scope
 from ..compiler.pipeline import analyse_file
 from ..compiler.sources.files import Sources
@@ -17,7 +18,6 @@ from ..model.diagnostics import PolicyError
 from ..model.types import Type
 from ..syntax import tree
 from ..syntax.source import Span
-from ..system.installation import pack_names
 from .entries import entry_of
 from .substance import dotted_name
 
@@ -42,6 +42,8 @@ class Lookup:
             analyse_file(entry_of(path, drafts), with_tests=True, sources=sources, observer=self._observe)
         real = os.path.realpath(path)
         self._file = next((each for each in sources.trees if sources.files[each.span.source.name][0] == real), None)
+        pack = pack_of(self._file.span.source.name, sources) if self._file else None
+        self._of_pack = extensions_of(pack) if pack else {}
         scopes = (scope for _, _, scope in self._checked.values())
         self._module = next((each.module for each in scopes if each.module.importer is None), None)
 
@@ -80,10 +82,9 @@ class Lookup:
             if id(node) in self._checked
             else {}
         )
-        functions = {
-            name: each.signature for name, each in built_ins().items() if name.partition("_")[0] not in pack_names()
-        }
-        return functions | _names(self._module, "value", "") | own
+        functions = {name: each.signature for name, each in built_ins().items()}
+        of_pack = {name: each.signature for name, each in self._of_pack.items()}
+        return functions | _names(self._module, "value", "") | of_pack | own
 
     def _nodes_at(self, offset: int) -> list[tree.Node]:
         """Outermost first. In the YAML form a node's span is only its key, so the whole tree is searched."""
@@ -99,9 +100,9 @@ class Lookup:
 
     def _function(self, callee: tree.Node) -> Meaning | None:
         name = dotted_name(callee) or ""
-        if self._module and (entity := self._module.find("value", name)):
+        if name not in self._of_pack and self._module and (entity := self._module.find("value", name)):
             return _declared(callee.span, entity)
-        extension = built_ins().get(name)
+        extension = self._of_pack.get(name) or built_ins().get(name)
         return extension and Meaning(
             callee.span, extension.signature, " ".join((inspect.getdoc(extension.target) or "").split())
         )

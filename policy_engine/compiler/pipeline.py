@@ -77,7 +77,7 @@ def _analyse(
     root = gather(file, sources, diagnostics, with_tests)
     entities = list(root.entities())
     values = {entity.name: entity for entity in entities if entity.is_value}
-    library = Library(registry)
+    library = Library(registry, sources)
     check_all(entities + root.tests, Workspace(library, sources, diagnostics, values=values, observer=observer))
     graph = Graph(entities + [entity.aside for entity in entities if entity.aside])
     diagnostics = _in_order(diagnostics + graph.faults(), sources)

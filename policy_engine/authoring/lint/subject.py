@@ -8,7 +8,7 @@ from ...compiler.checking.names import Entity
 from ...compiler.checking.scope import Scope
 from ...compiler.pipeline import analyse_file
 from ...compiler.sources.files import Sources
-from ...compiler.terms.forms import Term
+from ...compiler.terms.forms import FunctionCall, Term
 from ...model.diagnostics import Diagnostic
 from ...project.registry import Registry
 from ...syntax import tree
@@ -64,7 +64,9 @@ class Subject:
             name := dotted_name(node.callee if isinstance(node, tree.Call) else node)
         ):
             return None
-        scope = self._checked[id(node)][2]
+        _, term, scope = self._checked[id(node)]
+        if isinstance(node, tree.Call) and not isinstance(term, FunctionCall):
+            return None
         return None if name.partition(".")[0] in scope.locals else scope.module.find("value", name)
 
     def definition(self, node: tree.Expression) -> tree.Expression:

@@ -1,4 +1,4 @@
-"""Everything a policy can call that it does not define: built in, registered by the host, or installed."""
+"""Everything a policy can call that it does not define: built in, its pack's, the host's, or installed."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from ...model.diagnostics import wrong_call
 from ...project.registry import Extension, Registry
+from ..sources.files import Sources
+from .packs import extensions_of, pack_of
 
 PLUGIN_GROUP = "policy_engine.plugins"
 BUILT_IN_MODULES = (
@@ -20,10 +22,6 @@ BUILT_IN_MODULES = (
     "readers.reports.coverage",
     "readers.tool_call",
     "ledger.reader",
-    "packs.apex",
-    "packs.bears",
-    "packs.workflow6",
-    "packs.aharness",
 )
 
 
@@ -41,9 +39,18 @@ def built_ins() -> dict[str, Extension]:
 class Library:
     """The host's names come first, so that a built-in of a later release cannot change what a policy means."""
 
-    def __init__(self, registry: Iterable[Extension] | None) -> None:
+    def __init__(self, registry: Iterable[Extension] | None, sources: Sources) -> None:
+        self._sources = sources
+        self._of_packs: dict[str, dict[str, Extension]] = {}
         self._hosted = {extension.name: extension for extension in registry or ()}
         self.plugins: list[tuple[str, Registry]] = []  # those that were imported, each with its `module:name`
+
+    def of_pack(self, file: str) -> dict[str, Extension]:
+        """What a policy file can call because of the pack that it is in. Nothing else can hide these names from it."""
+        if file not in self._of_packs:
+            pack = pack_of(file, self._sources)
+            self._of_packs[file] = extensions_of(pack) if pack else {}
+        return self._of_packs[file]
 
     def find(self, name: str) -> Callee | None:
         extension = self._hosted.get(name) or built_ins().get(name) or self._installed.get(name)

@@ -29,6 +29,7 @@ from ...terms.forms import (
     Term,
 )
 from ..library import Callee, built_ins
+from ..packs import pack_that_has
 from ..relations import contains, join
 from ..scope import Scope
 from ..signatures import signature_of
@@ -54,6 +55,8 @@ _HABITS = {"startswith": "starts_with", "endswith": "ends_with", "strip": "trim"
 
 def check_call(node: tree.Call, scope: Scope, check: Check) -> Term:
     name = dotted(node.callee, scope)
+    if own := scope.workspace.library.of_pack(node.span.source.name).get(name or ""):
+        return _library_call(node, Callee(own, built_in=True), scope, check)
     entity = scope.module.find("value", name or "")
     if entity is not None and entity.kind == "function":
         scope.use(entity, node.callee.span)
@@ -78,9 +81,12 @@ def _report_unknown(node: tree.Call, name: str | None, scope: Scope) -> Term:
         method = node.callee.name.text if isinstance(node.callee, tree.Access) else None
         help = method and f"there are no methods: write `{_HABITS.get(method, method)}(value, ...)`"
         return scope.report(node.callee.span, "type", "only a function can be called", help)
-    module = scope.module
+    module, library = scope.module, scope.workspace.library
     own = [each for each in module.names("value") if (found := module.find("value", each)) and found.kind == "function"]
-    help = suggest(_HABITS.get(name, name), own + scope.workspace.library.names())
+    if pack := pack_that_has(name):
+        help = f"it belongs to `pack:{pack}`, and only that pack's own files can call it"
+    else:
+        help = suggest(_HABITS.get(name, name), [*own, *library.of_pack(node.span.source.name), *library.names()])
     return scope.report(node.callee.span, "unknown-name", f"there is no function `{name}`", help)
 
 
