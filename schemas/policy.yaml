@@ -76,6 +76,7 @@ require_step:
     code: *text
     at: *expression
     waivable: {type: boolean}
+    wants: *text
 
 check_step:
   check: *needed_expression

@@ -105,6 +105,7 @@ def test_every_kind_of_edit_is_seen_and_the_project_is_left_alone(repo, edit, pa
             "pointer": "/owns",
             "policy_file": ".policy/main.policy",
             "policy_line": 11,
+            "want": None,
         }
     ]
     assert snapshot() == before

@@ -80,10 +80,13 @@ def json_fields(folder):
     shop = Workshop(folder).write("src/cart.py", "total = 1\n" * 30)
     shop.record()
     (folder / "a.policy").write_text("language 1\nrule r { check true }\ngate merge { r }")
+    (folder / "b.policy").write_text("language 1\nrule r { check false wants approval() }\ngate merge { r }")
     gate, root = ("--gate", "merge"), ("--root", shop.root)
     for words in (
         ("check", shop.root, *gate),
         ("explain", shop.root, *gate),
+        ("check", shop.root, "--policy", folder / "b.policy"),
+        ("explain", shop.root, "--policy", folder / "b.policy"),
         ("graph", shop.root),
         ("doctor", shop.root),
         ("log", *root),

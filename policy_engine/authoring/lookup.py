@@ -16,6 +16,7 @@ from ..compiler.sources.files import Sources
 from ..compiler.terms.forms import LocalValue, Term
 from ..model.diagnostics import PolicyError
 from ..model.types import Type
+from ..model.wants import WANT_PARAMETERS
 from ..syntax import tree
 from ..syntax.source import Span
 from .entries import entry_of
@@ -57,6 +58,8 @@ class Lookup:
         parent, node = path[-2:]
         if isinstance(parent, tree.Call) and node is parent.callee:
             return self._function(node)
+        if isinstance(parent, tree.Want) and node is parent.kind:
+            return Meaning(node.span, _wants()[parent.kind.text]) if parent.kind.text in WANT_PARAMETERS else None
         if id(node) in self._checked:
             return self._expression(node)
         name = node.text if isinstance(node, tree.Name) else node.name if isinstance(node, tree.NamedType) else ""
@@ -73,6 +76,8 @@ class Lookup:
             if id(parent.target) in self._checked and self._checked[id(parent.target)][1].type.kind != "broken":
                 return _fields(self._checked[id(parent.target)][1].type.present)
             return _names(self._module, "value", f"{dotted_name(parent.target)}.")
+        if isinstance(parent, tree.Want) and node is parent.kind:
+            return _wants()
         if isinstance(node, tree.Name | tree.NamedType):
             typed = node.text if isinstance(node, tree.Name) else node.name
             space = "type" if isinstance(node, tree.NamedType) else _spaces(parent)[0]
@@ -152,11 +157,18 @@ def completions(path: str, drafts: Mapping[str, str], offset: int) -> dict[str, 
     before, after = re.sub(r"\w*\Z", "", text[:offset]), re.sub(r"\A\w*", "", text[offset:])
     line = before.rpartition("\n")[2]
     closing = ")" * (line.count("(") - line.count(")"))
-    for ending in dict.fromkeys(("", closing, " {}", '}"', "]")):
+    for ending in dict.fromkeys(("", closing, " {}", '}"', "]", "()")):
         found = Lookup(path, {**drafts, real: before + _PLACEHOLDER + ending + after}).choices(len(before) + 1)
         if found:
             return found
     return {}
+
+
+def _wants() -> dict[str, str]:
+    return {
+        kind: f"wants {kind}({', '.join(f'{each.name}: {each.type}' for each in parameters)})"
+        for kind, parameters in WANT_PARAMETERS.items()
+    }
 
 
 def _is_same_local(one: Term, other: Term | None) -> bool:

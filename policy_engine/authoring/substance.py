@@ -1,4 +1,4 @@
-"""The parts of a declaration that bear on a grade, as against those that only word or place a finding."""
+"""The parts of a declaration that bear on a grade or a want, and not just on how a finding is worded or placed."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -97,6 +97,10 @@ def conditions_of(node: tree.Node) -> list[tree.Expression]:
         case tree.Loop(filter=test) | tree.Member(when=test) | tree.Mode(fits=test) | tree.Route(guard=test) if test:
             return [test]
     return []
+
+
+def has_want(node: tree.Node) -> bool:
+    return any(isinstance(each, tree.Want) for each in node.walk())
 
 
 def is_advice(statement: tree.Statement) -> bool:

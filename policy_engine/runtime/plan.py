@@ -138,6 +138,7 @@ class ExpectationPlan(NamedTuple):
     gates: tuple[str, ...] = ()  # the gates that have it as a member, at any depth
     report: GivenPlan | None = None
     miss: Code | None = None  # for `expect that`: gives null, or why the condition is false
+    want: Code | None = None  # gives the fields of a Want that some finding must have
 
 
 class TestPlan(NamedTuple):

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from lark import Token, Tree
 
+from ..model.wants import WANT_USAGE
 from . import tree
 from .source import Fragment, Span
 from .strings import ExpressionParser, plain_text, string_expression
@@ -25,6 +26,12 @@ def check_language(span: Span, version: str) -> None:
     if version != str(LANGUAGE_VERSION):
         help = f"this release reads `language {LANGUAGE_VERSION}`"
         raise span.error("language", f"unknown language version `{version}`", help)
+
+
+def want_of(node: tree.Expression) -> tree.Want:
+    if not isinstance(node, tree.Call) or not isinstance(node.callee, tree.Variable):
+        raise node.span.error("syntax", "this is not something that can be wanted", WANT_USAGE)
+    return tree.Want(node.span, tree.Name(node.callee.span, node.callee.name), node.arguments, node.keywords)
 
 
 class Builder:
@@ -179,8 +186,8 @@ class Builder:
     value_expectation = tree.ValueExpectation
     report_expectation = tree.ReportExpectation
 
-    def expectation(self, span: Span, name: tree.Name, grade: tree.Name, code: Any) -> tree.Expectation:
-        return tree.Expectation(span, name, grade, _text(code))
+    def expectation(self, span: Span, name: tree.Name, grade: tree.Name, code: Any, want: Any) -> tree.Expectation:
+        return tree.Expectation(span, name, grade, _text(code), want)
 
     # Statements
 
@@ -194,9 +201,12 @@ class Builder:
         return tree.If(span, condition, then, (otherwise,) if isinstance(otherwise, tree.If) else otherwise or ())
 
     def assertion(self, span: Span, keyword: str, condition: tree.Expression, outcome: Any) -> tree.Assertion:
-        grade, message, code, at, waivable = outcome
+        grade, message, code, at, waivable, want = outcome
         grade, message = self.graded_message(span, grade, message)
-        return tree.Assertion(span, str(keyword), condition, grade, message, code, at, waivable is not None)
+        return tree.Assertion(span, str(keyword), condition, grade, message, code, at, waivable is not None, want)
+
+    def want(self, span: Span, wanted: tree.Expression) -> tree.Want:
+        return want_of(wanted)
 
     def graded_message(self, span: Span, grade: Token | None, message: Any) -> tuple[tree.Name | None, Any]:
         return None if grade is None else tree.Name(self._slice(grade).span(0, len(grade)), str(grade)), message

@@ -178,7 +178,8 @@ class _Formatter(CommentedPrinter):
         if isinstance(node, tree.ReportExpectation):
             return self._binding(f"expect {node.name.text} reports ", node.report)
         code = "" if node.code is None else f" code {self.string(node.code)}"
-        return f"expect {node.name.text} is {node.grade.text}{code}"
+        head = f"expect {node.name.text} is {node.grade.text}{code}"
+        return group(head, indent(LINE, self.want(node.want))) if node.want else head
 
     # Statements
 
@@ -210,10 +211,14 @@ class _Formatter(CommentedPrinter):
                 row("else", node.grade and f" {node.grade.text}", node.message and self._keyed("", node.message))
             )
         parts += [self._keyed(word, each) for word, each in (("code", node.code), ("at", node.at)) if each]
-        waivable = " waivable" * node.waivable
-        if not parts:
-            return row(condition, waivable)
-        return group(condition, indent(LINE, Box("fill", *between(LINE, parts))), waivable)
+        if node.waivable:
+            # It cannot start a line, so it stays with what comes before it.
+            if parts:
+                parts[-1] = row(parts[-1], " waivable")
+            else:
+                condition = row(condition, " waivable")
+        parts += [self.want(node.want)] if node.want else []
+        return group(condition, indent(LINE, Box("fill", *between(LINE, parts)))) if parts else condition
 
     def _if(self, node: tree.If) -> Layout:
         head = self._keyed("if", node.condition)

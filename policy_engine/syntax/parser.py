@@ -8,6 +8,7 @@ from lark import Lark, Token, UnexpectedInput, UnexpectedToken
 from lark.lark import PostLex
 
 from ..model.diagnostics import PolicyError, suggest
+from ..model.wants import WANT_USAGE
 from ..system.installation import GRAMMAR
 from . import tree
 from .builder import Builder
@@ -31,6 +32,7 @@ _HABITS = {
     "=": "write `==` to compare",
     ";": "put each statement on a line of its own",
     "elif": "write `else if`",
+    "wants": f"{WANT_USAGE}, last in a `require` or a `check`",
     "if": "a conditional needs parentheses here: `(a if c else b)`",
     '"': "this string is not closed on its line",
     "'": "this string is not closed on its line",
@@ -119,11 +121,22 @@ def _syntax_error(error: UnexpectedInput, fragment: Fragment) -> PolicyError:
     if "_LANGUAGE" in expected:
         return span.error("language", "a policy starts with its language version", "make `language 1` the first line")
     what = f"`{found}`" if found else "end of the text" if kind == "$END" else "end of the line"
+    if help := _help_with_a_want(fragment.text[:start], found, expected):
+        return span.error("syntax", f"unexpected {what}", help)
     keywords = sorted(word for name in expected for word in _keywords(name))
     nearest = suggest(found, keywords) if found.isidentifier() and found not in keywords else None
     if nearest is None or not nearest.startswith("did you mean"):
         nearest = None
     return span.error("syntax", f"unexpected {what}", _HABITS.get(found) or nearest or _expectation(expected))
+
+
+def _help_with_a_want(before: str, found: str, expected: set[str]) -> str | None:
+    line = before.rstrip().rpartition("\n")[2]
+    if "CONSTANT" in expected and re.search(r"\bwants$", line):
+        return WANT_USAGE
+    if found in ("else", "code", "at", "waivable") and re.search(r"\bwants\s+\w+\s*\(", line):
+        return "a want comes last: the order is `else`, `code`, `at`, `waivable`, `wants`"
+    return None
 
 
 def _keywords(terminal: str) -> list[str]:

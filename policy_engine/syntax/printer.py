@@ -91,6 +91,9 @@ class Printer:
         source = row(f"{loop.variable.text} in ", self.expression(loop.source, DISJUNCTION))
         return row(source, loop.filter and row(" if", Box("hang", self.expression(loop.filter, DISJUNCTION))))
 
+    def want(self, want: tree.Want) -> Layout:
+        return row("wants ", self.expression(want))
+
     def series(self, items: list[Piece], within: Span, separator: Break) -> list[Layout]:
         """Give the items with a break between each two."""
         return between(separator, [item.layout() for item in items])
@@ -190,6 +193,8 @@ class Printer:
                 return row(target, "[", node.start and write(node.start), ":", node.stop and write(node.stop), "]")
             case tree.Call():
                 return row(write(node.callee, _ATOM), self._arguments(node))
+            case tree.Want():
+                return write(node.as_call())
             case tree.Comprehension():
                 return self._comprehension("[", node, "]", node.span)
         raise TypeError(node)

@@ -269,6 +269,18 @@ class Fix(Statement):
 
 
 @node
+class Want(Expression):
+    """What follows `wants`, and can stand nowhere else. It is written like a call, but its kind names no function."""
+
+    kind: Name
+    arguments: tuple[Expression, ...]
+    keywords: tuple[Binding, ...]
+
+    def as_call(self) -> Call:
+        return Call(self.span, Variable(self.kind.span, self.kind.text), self.arguments, self.keywords)
+
+
+@node
 class Assertion(Statement):
     """A `require`, a `check` or a lineage's `pin`."""
 
@@ -279,6 +291,7 @@ class Assertion(Statement):
     code: Expression | None
     at: Expression | None
     waivable: bool
+    want: Want | None
 
 
 @node
@@ -452,6 +465,7 @@ class Expectation(Node):
     name: Name
     grade: Name
     code: str | None
+    want: Want | None
 
 
 @node

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..model.diagnostics import Diagnostic, PolicyError, suggest
 from . import tree
-from .builder import check_language
+from .builder import check_language, want_of
 from .parser import parse, parse_expression
 from .source import Source
 from .strings import message_expression
@@ -149,6 +149,7 @@ def _assertion(keyword: str, step: Item) -> tree.Assertion:
         code=_optional(fields, "code", _message),
         at=_optional(fields, "at"),
         waivable=_flag(fields, "waivable"),
+        want=want_of(_expression(fields["wants"])) if "wants" in fields else None,
     )
 
 

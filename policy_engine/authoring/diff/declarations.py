@@ -12,9 +12,9 @@ from ...model.grades import GRADES, PROVISIONAL
 from ...runtime.plan import Link
 from ...syntax import tree
 from ..logic.implication import implies
-from ..substance import binding_of, names_in, signature, substantial_reach
+from ..substance import binding_of, has_want, names_in, signature, substantial_reach
 from .changes import REVIEW, STRICTER, WEAKER, Change, change, unproven
-from .statements import HIDES_FAILURE, Statements
+from .statements import BRINGS_A_WANT, HIDES_FAILURE, Statements
 
 _MEMBERS = ("rule", "lineage", "gate")
 _NOUNS = {"links": "lineage", "mode": "choice of"}
@@ -73,20 +73,20 @@ class Comparison:
         elif signature(before) == signature(after):
             return
         elif new.kind == "rule":
-            yield from self._rule(old, before, after)
+            yield from self._rule(old, new)
         elif new.kind == "input":
             yield from _input(before, after)
         else:
             yield change(REVIEW, "its definition is changed", before, after)
 
-    def _rule(self, old: Entity, before: tree.Rule, after: tree.Rule) -> Iterator[Change]:
+    def _rule(self, old: Entity, new: Entity) -> Iterator[Change]:
+        before, after = old.declaration, new.declaration
         is_weighed_twice = old.name in self._weighed_twice
         for need in (each for each in before.needs if each not in after.needs):
             yield change(WEAKER, f"it no longer needs `{need.text}`", need, None)
         for need in (each for each in after.needs if each not in before.needs):
-            yield unproven(
-                change(STRICTER, f"it now needs `{need.text}`", None, need), HIDES_FAILURE if is_weighed_twice else None
-            )
+            doubt = HIDES_FAILURE if is_weighed_twice else _want_behind(need, new)
+            yield unproven(change(STRICTER, f"it now needs `{need.text}`", None, need), doubt)
         for found in Statements(is_weighed_twice, names_in(before)).compare(before.body, after.body):
             yield unproven(found, "but the policy has an `all` of its own" if old.module.find("value", "all") else None)
 
@@ -111,7 +111,14 @@ class Comparison:
                 added.remove(successor)
                 yield from (unproven(found, doubt) for found in _member(gone, successor))
         for member in added:
-            yield unproven(change(STRICTER, f"`{member.name.text}` is a new member", None, member), doubt)
+            found = change(STRICTER, f"`{member.name.text}` is a new member", None, member)
+            yield unproven(found, doubt or _want_behind(member.name, new))
+
+
+def _want_behind(name: tree.Name, owner: Entity) -> str | None:
+    member = owner.module.find("member", name.text)
+    reached = substantial_reach([member] if member else [])
+    return BRINGS_A_WANT if any(has_want(each.declaration) for each in reached) else None
 
 
 def _member(old: tree.Member, new: tree.Member) -> Iterator[Change]:
@@ -182,7 +189,9 @@ def _deciding_terms(routine: Routine) -> Iterator[Term]:
         yield routine.body
     for step in routine.steps():
         match step:
-            case Assert() | Branch():
+            case Assert():
+                yield from filter(None, (step.condition, step.want))
+            case Branch():
                 yield step.condition
             case Bind():
                 yield step.value

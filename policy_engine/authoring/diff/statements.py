@@ -7,10 +7,11 @@ from typing import NamedTuple
 from ...model.grades import FAILED, RANKS
 from ...syntax import tree
 from ..logic.implication import implies, is_tighter_bound, narrows, only_adds_at_the_end
-from ..substance import signature
+from ..substance import has_want, signature
 from .changes import REVIEW, STRICTER, WEAKER, Change, change, unproven
 
 HIDES_FAILURE = "which could stop the evaluation on attested evidence before it finds a failure"
+BRINGS_A_WANT = "with a want, which decides what `run` and `ci` execute"
 
 
 class Statements(NamedTuple):
@@ -40,6 +41,8 @@ class Statements(NamedTuple):
 
     def _added(self, node: tree.Statement, is_last: bool) -> Change:
         found = change(STRICTER, f"{_noun(node)} is added", None, node)
+        if has_want(node):
+            return unproven(found, BRINGS_A_WANT)
         bound = node.name if isinstance(node, tree.Let) else node.result if isinstance(node, tree.Replay) else None
         if is_last or not (bound or (isinstance(node, tree.Assertion) and node.keyword == "require")):
             return found
@@ -75,6 +78,9 @@ class Statements(NamedTuple):
             )
         elif new.waivable and (old.code, old.at) != (new.code, new.at):
             yield change(REVIEW, "a waivable check has another code or place, so other waivers cover it", old, new)
+        if old.want != new.want:
+            verb = "changed" if old.want and new.want else "added" if new.want else "removed"
+            yield change(REVIEW, f"a want is {verb}, which decides what `run` and `ci` execute", old, new)
         if old.condition == new.condition:
             return
         if not implies(new.condition, old.condition):

@@ -20,7 +20,7 @@ class Score(NamedTuple):
 
 def coverage_of(probes: Probes) -> Score:
     """`a and b` counts as its two parts. `require false` has only one outcome to see."""
-    conditions = [each for each in probes.conditions if not isinstance(each, tree.Logic)]
+    conditions = [each for each in probes.conditions if not isinstance(each, tree.Logic | tree.Want)]
     gaps = []
     for condition in conditions:
         seen = tuple(probes.outcomes[probes.number_of(condition)])

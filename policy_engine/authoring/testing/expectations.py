@@ -6,6 +6,7 @@ from ...model.diagnostics import PolicyError
 from ...model.sites import as_read
 from ...model.types import ANY
 from ...model.values import brief, identity, plain
+from ...model.wants import Want
 from ...project.files import FakeProject
 from ...runtime.evaluation.given import param_value, time_value
 from ...runtime.evaluation.lazy import LazyEvaluation
@@ -112,6 +113,13 @@ class _Run:
             return Miss(line, f"expected `{name}` to be {expected.grade}, but it is {grade}", findings)
         if expected.code is not None and all(finding.code != expected.code for finding in findings):
             return Miss(line, f"`{name}` is {grade}, but no finding has the code `{expected.code}`", findings)
+        if expected.want is not None:
+            want = Want(**self._compute(expected.want))
+            if all(each.want != want or expected.code not in (None, each.code) for each in findings):
+                others = ", ".join(dict.fromkeys(_spelt(each.want) for each in findings if each.want)) or "nothing"
+                return Miss(
+                    line, f"no such finding of `{name}` wants {_spelt(want)}; its findings want {others}", findings
+                )
         return None
 
     def _is_skipped(self, expected: ExpectationPlan) -> bool:
@@ -127,3 +135,7 @@ class _Run:
             return any(skips)
         is_own_gate = expected.name in self._plan.gates
         return bool(expected.gates) and not is_own_gate and all(skips)
+
+
+def _spelt(want: Want) -> str:
+    return f"`{want.kind}({', '.join(brief(each) for each in want[1:] if each is not None)})`"

@@ -103,6 +103,8 @@ def _in_conditions(probes: Probes, node: tree.Node, weakened_to: bool | None) ->
                 yield Mutant(
                     operand.span, "this part of the condition is dropped", (probes.number_of(operand), word == "and")
                 )
+        case tree.Want():
+            yield Mutant(node.span, "this want is dropped", (probes.number_of(node), False))
         case tree.Comparison():
             yield Mutant(node.span, "this comparison is flipped", (probes.number_of(node), FLIPPED))
     for child in substantial_children(node):

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import assert_never
 
 from ...compiler.pipeline import Analysis
-from ...compiler.terms.building import call
+from ...compiler.terms.building import call, null
 from ...compiler.terms.forms import Conditional, Constant, Term
 from ...compiler.terms.steps import Assert, Bind, Branch, Each, Routine, Step
-from ...model.types import BOOL
+from ...model.types import ANY, BOOL
 from ...syntax import tree
 from ..substance import conditions_of, substantial_nodes, substantial_reach
 from .expectations import TestResult, run_test
@@ -25,7 +25,7 @@ class Probes:
         starts = [each for each in root.entities() if each.kind in ("gate", "machine") and each.module is root]
         starts = starts or list(root.spaces["member"].values())
         self.entities = [each for each in substantial_reach(starts) if each.module is root and each.kind != "links"]
-        self.conditions: list[tree.Expression] = []
+        self.conditions: list[tree.Expression] = []  # a want is probed as a condition that always holds
         self._numbers: dict[int, int] = {}
         for node in (node for entity in self.entities for node in substantial_nodes(entity.declaration)):
             self._note(node)
@@ -54,7 +54,8 @@ class Probes:
         operands = (
             node.operands if isinstance(node, tree.Logic) else (node,) if isinstance(node, tree.Comparison) else ()
         )
-        for condition in (*conditions_of(node), *operands):
+        wants = (node,) if isinstance(node, tree.Want) else ()
+        for condition in (*conditions_of(node), *operands, *wants):
             if id(condition) not in self._numbers:
                 self._numbers[id(condition)] = len(self.conditions)
                 self.conditions.append(condition)
@@ -79,7 +80,8 @@ class Probes:
     def _step(self, step: Step) -> Step:
         match step:
             case Assert():
-                return replace(step, condition=self._term(step.condition))
+                want = None if step.want is None else self._want(step.want)
+                return replace(step, condition=self._term(step.condition), want=want)
             case Bind():
                 return replace(step, value=self._term(step.value))
             case Branch():
@@ -97,9 +99,14 @@ class Probes:
         """A conversion has the node of what it converts, so `probed` keeps one condition from getting two probes."""
         number = self._numbers.get(id(term.node))
         inner = term.with_operands([self._term(operand, number) for operand in term.operands])
-        if number is None or number == probed:
-            return inner
+        return inner if number is None or number == probed else self._probed(number, inner)
+
+    def _want(self, want: Term) -> Term:
+        number = self._numbers.get(id(want.node))
+        inner = self._term(want, number)
+        return inner if number is None else Conditional(self._probed(number, Constant(True)), inner, null(), ANY)
+
+    def _probed(self, number: int, condition: Term) -> Term:
         probe = Constant(number)
-        return Conditional(
-            call(self._is_forced, BOOL, probe), call(self._forced, BOOL), call(self._seen, BOOL, probe, inner), BOOL
-        )
+        seen = call(self._seen, BOOL, probe, condition)
+        return Conditional(call(self._is_forced, BOOL, probe), call(self._forced, BOOL), seen, BOOL)

@@ -124,9 +124,9 @@ class _Optimiser:
     def _step(self, step: Step, context: Context) -> Step:
         match step:
             case Assert():
-                at, fix = (self._optional(part, context) for part in (step.at, step.fix))
+                at, fix, want = (self._optional(part, context) for part in (step.at, step.fix, step.want))
                 condition, message = self._term(step.condition, context), self._term(step.message, context)
-                return replace(step, condition=condition, message=message, at=at, fix=fix)
+                return replace(step, condition=condition, message=message, at=at, fix=fix, want=want)
             case Bind():
                 return replace(step, value=self._term(step.value, context))
             case Branch():

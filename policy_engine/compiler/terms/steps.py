@@ -25,6 +25,7 @@ class Assert(_Statement):
     at: Term | None
     fix: Term | None
     code: Term | None  # if it is computed; else the origin has it
+    want: Term | None  # a record of the fields of a Want
     stops: bool
 
 

@@ -7,6 +7,7 @@ from ...model.errors import EvaluationError, is_breakdown
 from ...model.grades import UNAVAILABLE
 from ...model.limits import FINDINGS
 from ...model.sites import Site
+from ...model.wants import Want
 from ..plan import Origin
 
 # What the engine finds of its own accord. No waiver lifts these, and no gate restates them.
@@ -31,6 +32,7 @@ class Note(NamedTuple):
     file: str | None = None
     line: int | None = None
     is_breakdown: bool = False
+    want: Want | None = None
 
 
 class Blocked(Exception):
@@ -92,15 +94,18 @@ class Notebook:
         site: Callable[[], tuple[Any, Any]] | None,
         fix: Callable[[], str] | None,
         code: Callable[[], str] | None,
+        want: Callable[[], dict[str, Any] | None] | None,
         fallback: str,
     ) -> None:
-        """Note a false condition. It stays noted if its wording cannot be computed; that is noted too."""
+        """Note a false condition. It stays noted if its wording or its want cannot be computed; that is noted too."""
         self.require_room()
         place = self._attempt(origin, site)
         wording = self._attempt(origin, message) or fallback
         named = (code and self._attempt(origin, code)) or origin.code
         advice = fix and self._attempt(origin, fix)
-        self.notes.append(Note(origin, named, origin.grade, wording, advice, place and Site(*place)))
+        fields = want and self._attempt(origin, want)
+        wanted = Want(**fields) if fields else None
+        self.notes.append(Note(origin, named, origin.grade, wording, advice, place and Site(*place), want=wanted))
 
     def error(self, origin: Origin, error: Exception, site: tuple[Any, Any] | None = None) -> None:
         self.require_room()

@@ -23,13 +23,14 @@ class Finding:
     Files are searched for a finding's line only when some finding's `file`, `line` or `pointer` is read.
     """
 
-    __slots__ = ("_locator", "_note", "_number", "code", "fix", "grade", "message", "policy_line")
+    __slots__ = ("_locator", "_note", "_number", "code", "fix", "grade", "message", "policy_line", "want")
 
     def __init__(self, note: Note, locator: Locates, number: int) -> None:
         self.code = note.code
         self.grade: str = "warn" if note.grade == WARN else GRADES[note.grade]
         self.message = note.message
         self.fix = note.fix
+        self.want = note.want
         self.policy_line = note.origin.line
         self._note = note
         self._locator = locator
@@ -63,19 +64,21 @@ class Finding:
             "pointer": pointer,
             "policy_file": self.policy_file,
             "policy_line": self.policy_line,
+            "want": None if self.want is None else self.want.to_dict(),
         }
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Finding) and self.to_dict() == other.to_dict()
 
     def __hash__(self) -> int:
-        return hash(tuple(self.to_dict().values()))
+        return hash(tuple((self.to_dict() | {"want": self.want}).values()))
 
     def __repr__(self) -> str:
         return f"Finding({', '.join(f'{name}={value!r}' for name, value in self.to_dict().items())})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        note = Note(Origin(self.policy_file, self.policy_line), self.code, RANKS[self.grade], self.message, self.fix)
+        origin = Origin(self.policy_file, self.policy_line)
+        note = Note(origin, self.code, RANKS[self.grade], self.message, self.fix, want=self.want)
         return Finding, (note, _Located(self._locator.place(self._number), self.policy_file), 0)
 
 

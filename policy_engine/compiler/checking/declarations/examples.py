@@ -11,6 +11,7 @@ from ..expressions.explanations import default_message
 from ..expressions.forms import check
 from ..scope import Scope, origin_of
 from .members import members_of
+from .wants import check_want
 
 _OUTCOMES = (*(grade.value for grade in GRADES), "skipped", "clean")
 
@@ -57,7 +58,9 @@ def _expectation(
         gates = (each for each in scope.module.spaces["member"].values() if each.kind == "gate")
         having = tuple(gate.name for gate in gates if entity in members_of(gate, with_needs=True))
         outcomes = (*_OUTCOMES, "open", "closed") if entity.kind == "gate" else _OUTCOMES
-        return ExpectationPlan(entity.name, origin, scope.one_of(node.grade, outcomes, "a grade"), node.code, having)
+        grade = scope.one_of(node.grade, outcomes, "a grade")
+        want = scope.routine(check_want(node.want, scope)) if node.want else None
+        return ExpectationPlan(entity.name, origin, grade, node.code, having, want=want)
     name = node.report.name
     reports = [report.name.text for report in entity.declaration.reports] if entity.kind == "gate" else []
     if name.text not in reports:

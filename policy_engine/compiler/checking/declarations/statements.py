@@ -17,6 +17,7 @@ from ..expressions.forms import check, check_loop, check_message
 from ..names import Entity
 from ..relations import overlap
 from ..scope import Scope, origin_of
+from .wants import check_want
 
 # Python compiles at most 20 nested blocks, and a statement takes a few of its own.
 MAX_NESTING = 15
@@ -75,6 +76,10 @@ def check_assertion(node: tree.Assertion, scope: Scope, setting: Setting) -> Ass
         grade = RANKS[scope.one_of(node.grade, _GRADES[node.keyword], f"a grade that `{node.keyword}` can give")]
     if node.waivable and node.keyword != "check":
         scope.report(node.span, "misplaced", f"a `{node.keyword}` cannot be waivable", "only a `check` can")
+    if node.want is not None and scope.owner.kind != "rule":
+        noun = "a `pin`" if node.keyword == "pin" else "an exit"
+        help = "put the want on a `require` or a `check` in a rule"
+        scope.report(node.want.span, "misplaced", f"{noun} cannot want anything", help)
     code = check(node.code, failing, STR) if node.code else text(setting.code)
     literal = str(code.value) if isinstance(code, Constant) else None
     if literal is not None and not literal.strip():
@@ -107,6 +112,7 @@ def check_assertion(node: tree.Assertion, scope: Scope, setting: Setting) -> Ass
         at,
         setting.fix,
         None if literal else code,
+        check_want(node.want, failing) if node.want else None,
         stops,
     )
 

@@ -62,11 +62,8 @@ def check_call(node: tree.Call, scope: Scope, check: Check) -> Term:
         scope.use(entity, node.callee.span)
         if entity.type is None:
             return broken()
-        given = _match(node, entity.parameters, scope, check)
-        if given is None:
-            return broken()
-        terms = [_argument(given, parameter, scope, check) for parameter in entity.parameters]
-        return FunctionCall(entity.plan, tuple(terms), entity.type)
+        arguments = check_arguments(node, entity.parameters, scope, check)
+        return broken() if arguments is None else FunctionCall(entity.plan, tuple(arguments.values()), entity.type)
     if name == "grade":
         return _grade(node, scope)
     callee = scope.workspace.library.find(name) if name else None
@@ -74,6 +71,14 @@ def check_call(node: tree.Call, scope: Scope, check: Check) -> Term:
         _check_for_errors(node, scope, check)
         return _report_unknown(node, name, scope)
     return _library_call(node, callee, scope, check)
+
+
+def check_arguments(
+    node: tree.Call, parameters: tuple[Field, ...], scope: Scope, check: Check
+) -> dict[str, Term] | None:
+    """Give each parameter's term, in their order, or report why the arguments do not match them."""
+    given = _match(node, parameters, scope, check)
+    return None if given is None else {each.name: _argument(given, each, scope, check) for each in parameters}
 
 
 def _report_unknown(node: tree.Call, name: str | None, scope: Scope) -> Term:
