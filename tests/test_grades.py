@@ -265,7 +265,7 @@ def test_what_is_computed_from_evidence_is_evidence(declaration, attested, grade
 
 
 @pytest.mark.parametrize(
-    ("retractions", "grade"), [([SIGNED_PASS], "verified"), ([PASS], "provisional"), ([SIGNED_FAIL, PASS], "failed")]
+    ("retractions", "grade"), [([SIGNED_PASS], "verified"), ([PASS], "failed"), ([SIGNED_FAIL, PASS], "failed")]
 )
 def test_an_unsigned_record_cannot_filter_out_a_signed_one(retractions, grade):
     text = """

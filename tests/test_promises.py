@@ -1,4 +1,4 @@
-"""The three promises of docs/grades.md, on generated policies and on every pack.
+"""The promises of docs/grades.md, on generated policies and on every pack.
 
 Each property gives the number of cases that put it to the test. For a longer run, set PROMISE_SCALE above 1.
 """
@@ -6,12 +6,14 @@ Each property gives the number of cases that put it to the test. For a longer ru
 import json
 import os
 import pickle
+import re
 import shutil
+from functools import cache
 from random import Random
 from types import FunctionType
 
 import pytest
-from generated import policies
+from generated import analysed, policies
 from gitproject import GitProject
 from jsonschema import Draft202012Validator
 from packs.test_workflow6 import PARAMS
@@ -24,7 +26,7 @@ import policy_engine
 from policy_engine.model.json_schema import json_schema
 from policy_engine.runtime.evaluation import inputs, lookups, notes
 from policy_engine.runtime.evaluation import lazy as evaluation
-from policy_engine.runtime.grading import judging
+from policy_engine.runtime.grading import hiding, judging
 from policy_engine.system.installation import pack_names
 
 SCALE = int(os.environ.get("PROMISE_SCALE", "1"))
@@ -142,6 +144,40 @@ def unsigned_records_never_promote(source, random):
     return cases
 
 
+WORD = """
+evidence word: list[str] from file("word.json") default []
+rule agreed { require len(word) > 0 else unavailable }
+rule anyway { require true }
+gate outer accepts provisional { anyway, g WHEN }
+"""
+# Ways to put all of a policy's rules behind somebody's word: what a rule's head becomes, and a `when` for its gate.
+GUARDS = [
+    (r"\1 needs agreed {", ""),
+    (r"\1 {\n  require len(word) > 0 else unavailable", ""),
+    (r"\1 {", "when len(word) == 0"),
+]
+
+
+def no_word_hides_an_attested_failure(source, random):
+    @cache
+    def guarded(text, head, when):
+        return analysed(re.sub(r"(?m)^(rule \w+) \{", head, text) + WORD.replace("WHEN", when)).plan()
+
+    cases = 0
+    for world in (each._replace(attested=["reviews", "claimed"]) for each in worlds_of(source)):
+        signed = [record for record in world.params["records"] or () if record["signed"]]
+        rules = world._replace(params=world.params | {"records": signed}).verdict.rules if signed else ()
+        findings = [finding for rule in rules if rule.kind == "rule" for finding in rule.findings]
+        if any(finding.grade == "failed" and finding.code not in notes.ENGINE_CODES for finding in findings):
+            unsigned = [Values(random).run() | {"signed": False, "ok": True} for _ in range(2)]
+            params, inputs = world.params | {"records": signed + unsigned}, world.inputs | {"word": ["yes"]}
+            for guard in GUARDS:
+                behind = world._replace(plan=guarded(world.title, *guard), gate="outer", params=params, inputs=inputs)
+                assert behind.verdict.grade == "failed", (guard, behind)
+                cases += 1
+    return cases
+
+
 def the_verdict_is_the_same_every_time(source, random):
     worlds = some(worlds_of(source), random, 25)
     for world in worlds:
@@ -173,6 +209,7 @@ EVERYWHERE = [
     the_verdict_is_the_same_every_time,
 ]
 CASES = [(property, "generated") for property in (*EVERYWHERE, unattested_evidence_never_verifies)]
+CASES += [(no_word_hides_an_attested_failure, "generated")]
 CASES += [(unsigned_records_never_promote, "generated"), (optimising_and_caching_change_nothing, "generated")]
 
 
@@ -202,6 +239,9 @@ def shuffled(self, origin, message, *_):
         (a_function_that_raises_closes, notes.Notebook, "error", lambda *_: None),
         (unattested_evidence_never_verifies, judging._Comparison, "_lowered", lambda _, outcome, reader: outcome),
         (unsigned_records_never_promote, evaluation.Evaluation, "unattested", lambda _: []),
+        (no_word_hides_an_attested_failure, judging._SecondRound, "_holds_back", lambda *_: True),
+        (no_word_hides_an_attested_failure, hiding.Search, "failures", lambda *_: []),
+        (no_word_hides_an_attested_failure, hiding.Search, "may_apply", lambda *_: False),
         (the_verdict_is_the_same_every_time, notes.Notebook, "fail", shuffled),
         (optimising_and_caching_change_nothing, lookups, "index_of", lambda *_: {}),
     ],

@@ -19,6 +19,10 @@ def differences(verdict, model, gate, call):
         expected["mode"] = actual["mode"]
     if "passed" in expected["second"]["only"] and "passed" not in actual["inputs"]:
         expected["inputs"].remove("passed")
+    # Nor do they say which trials can be spared.
+    actual["inputs"] = [
+        name for name in actual["inputs"] if name in expected["inputs"] or name not in expected["tried"]
+    ]
     rules = {rule["name"]: rule for rule in actual["rules"]}
     pairs = [(key, actual[key], expected[key]) for key in ("open", "grade", "mode", "skipped", "inputs")]
     # As JSON, since Python holds `True` and `1` to be equal.

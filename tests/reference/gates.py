@@ -7,6 +7,7 @@ from policy_engine.syntax import tree
 from .expressions import Scope
 from .lineage import Graph
 from .statements import Finding, Sheet
+from .trials import hidden_failures, may_apply
 from .values import Fault
 
 GRADES = ["failed", "unavailable", "provisional", "verified"]
@@ -80,19 +81,46 @@ def mentions_mode(node):
 
 
 class Judge:
-    def __init__(self, members, world):
-        self.members, self.scope = members, Scope(world)
+    """Given the first judge, it is the second, which runs whatever attested evidence does not rule out."""
+
+    def __init__(self, members, world, first=None):
+        self.members, self.scope, self.first = members, Scope(world), first
+        self.held_back = set()
+
+    def claims(self, name):
+        node, behind = self.members[name], self.scope.world.claims_behind
+        if isinstance(node, tree.Gate):
+            parts = [self.claims(each.name.text) for each in node.members]
+            parts += [behind(each.when) for each in node.members if each.when]
+            parts += [behind(self.scope.world.declared["mode"])] if self.reports_mode(node) else []
+            return set().union(*parts)
+        own = node.body if isinstance(node, tree.Rule) else [node, *node.pins]
+        return set().union(*map(behind, own), *(self.claims(need.text) for need in node.needs))
+
+    def reports_mode(self, node):
+        return any(map(mentions_mode, node.reports)) and self.scope.world.declared["mode"].declared
+
+    def may_run(self, node):
+        unmet = [need.text for need in node.needs if not self.outcome(need.text, Terms()).is_open]
+        if self.first is not None and node.name.text not in self.first.held_back:
+            return all(map(self.claims, unmet))
+        self.held_back |= {node.name.text} if unmet else set()
+        return not unmet
 
     def outcome(self, name, terms):
         node = self.members[name]
+        if self.first is not None and not self.claims(name):
+            return self.first.outcome(name, terms)
         return replace(self.gate(node, terms) if isinstance(node, tree.Gate) else self.rule(node, terms), terms=terms)
 
     def rule(self, node, terms):
         needs = [self.outcome(need.text, replace(terms, without=frozenset())) for need in node.needs]
         sheet = Sheet(node.name.text)
-        if all(self.outcome(need.text, Terms()).is_open for need in node.needs):
+        if self.may_run(node):
             if isinstance(node, tree.Rule):
                 sheet.block(node.body, self.scope)
+                if self.first is not None:
+                    sheet.findings += hidden_failures(self.first.scope.world, node, self.claims(sheet.name))
             elif graph := sheet.attempt(lambda node: Graph(node, self.scope), node):
                 graph.judge(sheet)
         return Outcome(sheet.name, [terms.applied_to(finding) for finding in sheet.findings], sheet.examined, needs)
@@ -101,7 +129,7 @@ class Judge:
         sheet, parts = Sheet(node.name.text), [self.member(member, terms) for member in node.members]
         if all(part.skipped or member.grade for member, part in zip(node.members, parts, strict=True)):
             sheet.fault(Fault("nothing-applied"))
-        if any(map(mentions_mode, node.reports)) and self.scope.world.declared["mode"].declared:
+        if self.reports_mode(node):
             sheet.attempt(self.scope.world.value, "mode")
             sheet.findings = [each for each in sheet.findings if each.code in ("nothing-applied", "wrong-mode")]
         return Outcome(sheet.name, sheet.findings, 0, parts, node.accepts.text if node.accepts else "verified")
@@ -110,7 +138,11 @@ class Judge:
         try:
             applies = member.name.text not in terms.without and self.scope.holds(member.when)
         except Fault as fault:
-            return Outcome(member.name.text, [Finding(fault.grade, fault.code, is_breakdown=fault.is_breakdown)])
+            undecided = Outcome(member.name.text, [Finding(fault.grade, fault.code, is_breakdown=fault.is_breakdown)])
+            if self.first is None or not may_apply(self.first.scope.world, member):
+                return undecided
+            outcome = self.outcome(member.name.text, terms.under(member))
+            return replace(outcome, findings=undecided.findings + outcome.findings, terms=None)
         if not applies:
             return Outcome(member.name.text, skipped=True)
         return self.outcome(member.name.text, terms.under(member))

@@ -21,9 +21,10 @@ class Model:
 
     def check(self, gate, **call):
         first, second = World(self.declarations, call), World(self.declarations, call, attested_only=True)
-        outcome = Judge(self.members, first).outcome(gate, Terms())
+        judge = Judge(self.members, first)
+        outcome = judge.outcome(gate, Terms())
         if first.doubted:
-            judge = Judge(self.members, second)
+            judge = Judge(self.members, second, judge)
             outcome = weigh(outcome, judge.outcome(gate, Terms()), judge)
         first.grades = {name: lowest(each.grade for each in uses) for name, uses in by_name(outcome).items()}
         report = {each.name.text: reported(first, each.value) for each in self.members[gate].reports}
@@ -37,6 +38,7 @@ class Model:
             "skipped": sorted({each.name for each in outcome.walk() if each.skipped} - rules.keys()),
             "report": report,
             "inputs": sorted(first.read | second.read),
+            "tried": first.tried,
             "rules": rules,
             "second": {"mode": mode_in(second), "only": second.known.keys() - first.known.keys()},
         }
@@ -64,31 +66,29 @@ def by_name(outcome):
     return uses
 
 
-def refutations(outcome):
-    return [
-        each
-        for each in outcome.findings
-        if each.is_breakdown or (each.grade == "failed" and each.keyword in ("require", "check"))
-    ]
+def refutations(outcome, judge):
+    """Cutting evidence can break a lineage or a mode, so those count only in a member of which nothing was cut."""
+    is_cut = judge.claims(outcome.name) & (judge.scope.world.doubted | judge.first.scope.world.doubted)
+    return [each for each in outcome.findings if each.refutes or (each.grade == "failed" and not is_cut)]
 
 
 def weigh(first, second, judge):
     """The first outcome of a member, lowered by what the second evaluation says of it."""
     if first.terms is None:
-        return only_refutations(second, first)
+        return only_refutations(second, first, judge)
     applies_again = second.terms is not None
     if not applies_again:
         second = judge.outcome(first.name, first.terms)
     parts = [weigh(*pair, judge) for pair in zip(first.parts, second.parts, strict=True)]
-    result = replace(first, parts=parts, refuted=refutations(second))
+    result = replace(first, parts=parts, refuted=refutations(second, judge))
     if result.grade == "verified" and not (applies_again and second.grade == "verified"):
         return replace(result, findings=[*first.findings, Finding("provisional", "unattested")])
     return result
 
 
-def only_refutations(second, first):
+def only_refutations(second, first, judge):
     """Of a member that was evaluated only the second time, nothing counts but what failed."""
-    if not any(map(refutations, second.walk())):
+    if not any(refutations(each, judge) for each in second.walk()):
         return first
-    parts = [only_refutations(part, Outcome(part.name, skipped=True)) for part in second.parts]
-    return replace(second, findings=first.findings, parts=parts, refuted=refutations(second))
+    parts = [only_refutations(part, Outcome(part.name, skipped=True), judge) for part in second.parts]
+    return replace(second, findings=first.findings, parts=parts, refuted=refutations(second, judge))

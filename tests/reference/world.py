@@ -15,14 +15,16 @@ class Absent(Exception):
 
 class World:
     def __init__(self, declarations, call, attested_only=False):
-        self.call, self.attested_only = call, attested_only
+        self.declarations, self.call, self.attested_only = declarations, call, attested_only
         self.types = {each.name.text: each.type for each in declarations if isinstance(each, tree.TypeDefinition)}
         values = (tree.Param, tree.Input, tree.Definition, tree.Lineage, tree.Modes)
         self.declared = {each.name.text: each for each in declarations if isinstance(each, values)}
         self.readers = {"file": self.file, "signed": self.signed}
         self.known = {}
         self.read = set()
-        self.doubted = False
+        # The inputs that trials read.
+        self.tried = set()
+        self.doubted = set()
         self.grades = {}
 
     def value(self, name):
@@ -30,18 +32,18 @@ class World:
             try:
                 self.known[name] = self.compute(self.declared[name])
             except Fault as fault:
-                fault.is_breakdown |= not self.rests_on_evidence(self.declared[name])
+                fault.is_breakdown |= not self.claims_behind(self.declared[name])
                 self.known[name] = fault
         if isinstance(self.known[name], Fault):
             raise self.known[name]
         return self.known[name]
 
-    def rests_on_evidence(self, node):
-        if isinstance(node, tree.Input) and node.kind == "evidence":
-            return True
+    def claims_behind(self, node):
+        """The evidence, other than what is only computed from evidence, that an expression or declaration reads."""
+        own = {node.name.text} if isinstance(node, tree.Input) and node.kind == "evidence" else set()
         parts = filter(None, (node.loop, node.id, node.parents, node.per)) if isinstance(node, tree.Lineage) else [node]
         names = {each.name for part in parts for each in part.walk() if isinstance(each, tree.Variable)}
-        return any(self.rests_on_evidence(self.declared[name]) for name in names & self.declared.keys())
+        return own.union(*(self.claims_behind(self.declared[name]) for name in names & self.declared.keys()))
 
     def compute(self, node):
         match node:
@@ -92,8 +94,12 @@ class World:
             self.checked(node, value)
             if is_claim and name not in self.call["attested"]:
                 value = self.weighed(node, value)
+        except Fault as fault:
+            self.doubted |= {name} if is_claim else set()
+            fault.is_breakdown |= is_claim
+            raise
         except Absent:
-            self.doubted |= is_claim
+            self.doubted |= {name} if is_claim else set()
             if node.default is None or (is_claim and self.attested_only):
                 raise Fault("input-missing", subject=name) from None
             value = Scope(self).value(node.default)
@@ -110,7 +116,8 @@ class World:
         source = node.source
         can_be_signed = isinstance(source, tree.Call) and source.callee.name == "signed"
         signed = [record for record in value if record["signed"]] if can_be_signed else []
-        self.doubted |= not signed or signed != value
+        if not signed or signed != value:
+            self.doubted.add(node.name.text)
         if not self.attested_only:
             return value
         if not signed:

@@ -11,6 +11,7 @@ from ...model.validation import mismatches
 from ...model.values import revive
 from ...project.files import Project
 from ..plan import InputPlan
+from .attestation import is_all_signed
 from .notes import Blocked, Note, explain, notes_of
 from .state import Evaluation, Reading
 
@@ -43,9 +44,9 @@ def call_reader(evaluation: Evaluation, name: str, reader: Callable[..., Any], *
     if not isinstance(plan, InputPlan) or not plan.is_claim:
         return value
     if not evaluation.attested_only:
-        evaluation.readings[name].read_unsigned |= not _is_all_signed(evaluation, value)
+        evaluation.readings[name].read_unsigned |= not is_all_signed(value, project.memory.attested)
         return value
-    if records := _signed(evaluation, value):
+    if (records := evaluation.attested_in(name, value)) is not None:
         return records
     raise _Absent("nothing that it reads is attested")
 
@@ -87,17 +88,32 @@ def load_input(evaluation: Evaluation, name: str, plan: InputPlan) -> Any:
 
 def attested_part(evaluation: Evaluation, first: Evaluation, name: str, plan: InputPlan) -> Any:
     """Give an evidence input as the second evaluation sees it."""
-    is_fixed = name in evaluation.request.attested or name in evaluation.request.inputs
-    if not plan.is_claim and not is_fixed:
+    if not is_own_word(evaluation, name):
         return load_input(evaluation, name, plan)
-    value = first[name]
+    value = stated_value(first, name)
     if first.readings[name].attested:
         return value
-    if not is_fixed and evaluation.project.memory.attested:
-        records = _signed(evaluation, load_input(evaluation, name, plan))
-        if records:
-            return records
+    may_be_signed = name not in evaluation.request.inputs and evaluation.project.memory.attested
+    if may_be_signed and (records := evaluation.attested_in(name, load_input(evaluation, name, plan))):
+        return records
     raise Blocked(Note(plan.origin, "input-missing", UNAVAILABLE, f"`{name}` has nothing that is attested"))
+
+
+def is_own_word(evaluation: Evaluation, name: str) -> bool:
+    """Whether an input is evidence in its own right, and not just as good as what it is computed from."""
+    plan, request = evaluation.plan.values[name], evaluation.request
+    is_fixed = name in request.attested or name in request.inputs
+    return isinstance(plan, InputPlan) and plan.is_evidence and (plan.is_claim or is_fixed)
+
+
+def stated_value(first: Evaluation, name: str) -> Any:
+    """Give evidence as it is before any cut. A fault in it is a breakdown: one bad record must not hide the rest."""
+    try:
+        return first[name]
+    except Blocked as block:
+        if block.notes[0].code == "input-missing":
+            raise
+        raise Blocked(*(note._replace(is_breakdown=True) for note in block.notes)) from None
 
 
 def _read(evaluation: Evaluation, name: str, plan: InputPlan, reading: Reading) -> Any:
@@ -141,13 +157,5 @@ def _is_attested(evaluation: Evaluation, name: str, plan: InputPlan, value: Any)
         readings[each].attested for each in plan.sources if each in readings
     ):
         return False
-    return not plan.is_claim or (not readings[name].read_unsigned and _is_all_signed(evaluation, value))
-
-
-def _is_all_signed(evaluation: Evaluation, value: Any) -> bool:
-    return isinstance(value, list) and 0 < len(value) == len(_signed(evaluation, value))
-
-
-def _signed(evaluation: Evaluation, value: Any) -> list[Any]:
-    attested = evaluation.project.memory.attested
-    return [record for record in value if id(record) in attested] if attested and isinstance(value, list) else []
+    is_signed = not readings[name].read_unsigned and is_all_signed(value, evaluation.project.memory.attested)
+    return not plan.is_claim or is_signed

@@ -10,6 +10,7 @@ from ...model.limits import FINDINGS, step_budget
 from ...project.documents import Document
 from ...project.files import Project
 from ..plan import Code, InputPlan, Plan
+from .attestation import signed_part
 
 
 class Watcher(Protocol):
@@ -128,6 +129,10 @@ class Evaluation(dict[str, Any]):
         if self.is_ahead:
             raise Premature
         return self.project
+
+    def attested_in(self, name: str, value: Any) -> Any:
+        """Cut what the input `name` read down to what is attested, or give None."""
+        return signed_part(value, self.project.memory.attested) or None
 
     def unattested(self) -> list[str]:
         """The evidence that has been read and is unattested or absent."""

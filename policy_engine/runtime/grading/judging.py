@@ -7,6 +7,7 @@ from ..evaluation.lazy import LazyEvaluation
 from ..evaluation.notes import ENGINE_CODES, Note, Notebook, notes_of
 from ..evaluation.state import Evaluation
 from ..plan import Link, MemberPlan
+from .hiding import Search
 
 NOTHING: frozenset[str] = frozenset()
 
@@ -51,25 +52,22 @@ def judge(evaluation: Evaluation, name: str) -> Outcome:
     outcome = first.outcome(name, NOTHING)
     if not evaluation.plan.members[name].evidence or not evaluation.unattested():
         return outcome
-    attested_only = LazyEvaluation(evaluation.plan, evaluation.code, evaluation.request, evaluation)
-    second = _Round(attested_only, first)
-    return _Comparison(first, second).outcome(outcome, second.outcome(name, NOTHING))
+    comparison = _Comparison(first, second := _SecondRound(first))
+    return comparison.outcome(outcome, second.outcome(name, NOTHING))
 
 
 class _Round:
     """Grades on one evaluation's values."""
 
-    def __init__(self, evaluation: Evaluation, first: "_Round | None" = None) -> None:
+    def __init__(self, evaluation: Evaluation) -> None:
         self.evaluation = evaluation
-        self._first = first
+        self.held_back: set[str] = set()  # the rules whose needs kept them from running
         self._room = evaluation.request.most_findings
         self._members = evaluation.plan.members
         self._outcomes: dict[str | tuple[str, frozenset[str]], Outcome] = {}
 
     def outcome(self, name: str, without: frozenset[str]) -> Outcome:
         plan = self._members[name]
-        if self._first is not None and not plan.evidence:
-            return self._first.outcome(name, without)
         is_gate = plan.kind == "gate"
         key = (name, without) if is_gate else name
         if (outcome := self._outcomes.get(key)) is None:
@@ -96,16 +94,30 @@ class _Round:
             if link.when is not None and not self.evaluation.code[link.when](self.evaluation):
                 return None
         except Exception as error:
-            plan = self.evaluation.plan.members[link.name]
-            return Outcome(plan, list(notes_of(error, link.origin)), [], decided=False)
+            return self._undecided(link, without, list(notes_of(error, link.origin)))
+        return self._applied(link, without)
+
+    def _undecided(self, link: Link, without: frozenset[str], notes: list[Note]) -> Outcome:
+        return Outcome(self._members[link.name], notes, [], decided=False)
+
+    def _applied(self, link: Link, without: frozenset[str]) -> Outcome:
         outcome = self.outcome(link.name, without | link.without if link.without else without)
         return _restated(outcome, link, {}) if link.warns or link.code is not None else outcome
 
     def _rule(self, plan: MemberPlan) -> Outcome:
         needs: list[Outcome | None] = [self.outcome(link.name, NOTHING) for link in plan.links] if plan.links else []
         for need in needs:
-            if need is not None and need.standing < PROVISIONAL:
+            if need is not None and need.standing < PROVISIONAL and self._holds_back(need, plan):
+                self.held_back.add(plan.name)
                 return Outcome(plan, [], needs, evaluated=False)
+        notes, examined = self.findings(plan)
+        return Outcome(plan, notes, needs, examined)
+
+    def _holds_back(self, unmet: Outcome, plan: MemberPlan) -> bool:
+        return True
+
+    def findings(self, plan: MemberPlan) -> tuple[list[Note], int]:
+        """Run a rule's or a lineage's own body. Give its notes, and how many items it examined."""
         evaluation, notebook, examined = self.evaluation, Notebook(self._room), 0
         if (watcher := evaluation.request.watcher) is not None:
             watcher.begin("rule", plan.name)
@@ -118,7 +130,7 @@ class _Round:
             notes = notes if evaluation.plan.waive is None else evaluation.plan.waive(evaluation, notes)
         if watcher is not None:
             watcher.end()
-        return Outcome(plan, notes, needs, examined + notebook.examined)
+        return notes, examined + notebook.examined
 
     def _lineage(self, plan: MemberPlan, notebook: Notebook) -> int:
         evaluation, code = self.evaluation, self.evaluation.code
@@ -129,12 +141,39 @@ class _Round:
         return examined
 
 
+class _SecondRound(_Round):
+    """Grades on attested evidence. Where there is too little to say whether a rule applies, it runs the rule."""
+
+    def __init__(self, first: _Round) -> None:
+        everything = first.evaluation
+        super().__init__(LazyEvaluation(everything.plan, everything.code, everything.request, everything))
+        self._first = first
+        self._search = Search(everything, self.evaluation, lambda trial, rule: _Round(trial).findings(rule)[0])
+
+    def outcome(self, name: str, without: frozenset[str]) -> Outcome:
+        return super().outcome(name, without) if self._members[name].evidence else self._first.outcome(name, without)
+
+    def findings(self, plan: MemberPlan) -> tuple[list[Note], int]:
+        notes, examined = super().findings(plan)
+        return _joined(notes, self._search.failures(plan)) if plan.body else notes, examined
+
+    def _undecided(self, link: Link, without: frozenset[str], notes: list[Note]) -> Outcome:
+        if link.when is None or not self._search.may_apply(link.when):
+            return super()._undecided(link, without, notes)
+        outcome = self._applied(link, without)
+        return Outcome(outcome.plan, notes + outcome.notes, outcome.parts, outcome.examined, outcome.evaluated, False)
+
+    def _holds_back(self, unmet: Outcome, plan: MemberPlan) -> bool:
+        return not unmet.plan.evidence or plan.name in self._first.held_back
+
+
 class _Comparison:
     """Lowers what the first round found to what the second one bears out. It never raises a grade."""
 
     def __init__(self, first: _Round, second: _Round) -> None:
         self._first = first
         self._second = second
+        self._doubted = set(first.evaluation.unattested())
         self._compared: dict[tuple[Outcome, Outcome], Outcome] = {}
 
     def outcome(self, first: Outcome, second: Outcome, way: tuple[Link, ...] = ()) -> Outcome:
@@ -145,9 +184,7 @@ class _Comparison:
         if (first, second) not in self._compared:
             links = zip(plan.links, first.parts, second.parts, strict=True)
             parts = [self._part(plan, one, other, (*way, link)) for link, one, other in links]
-            known = {(note.origin, note.message) for note in first.notes}
-            failures = [note for note in _failures(second) if (note.origin, note.message) not in known]
-            outcome = first.replacing(first.notes + failures, parts)
+            outcome = first.replacing(_joined(first.notes, self._failures(second)), parts)
             # A gate whose members already say what is unattested does not say it again.
             unexplained = VERIFIED if plan.kind == "gate" else PROVISIONAL
             is_lower = outcome.grade >= unexplained and second.grade < first.grade
@@ -158,12 +195,10 @@ class _Comparison:
         self, owner: MemberPlan, first: Outcome | None, second: Outcome | None, way: tuple[Link, ...]
     ) -> Outcome | None:
         if first is None or not first.decided:
-            failures = second and _only_failures(second, {})
+            failures = second and self._only_failures(second, {})
             if failures is None or first is None:
                 return failures or first
-            known = {(note.origin, note.message) for note in first.notes}
-            notes = [note for note in failures.notes if (note.origin, note.message) not in known]
-            return failures.replacing(notes + first.notes, failures.parts)
+            return failures.replacing(_joined(first.notes, failures.notes), failures.parts)
         if owner.kind != "gate":
             way = tuple(link._replace(without=NOTHING) for link in way)
         if second is not None and second.decided:
@@ -177,8 +212,9 @@ class _Comparison:
 
     def _lowered(self, outcome: Outcome, reader: MemberPlan) -> Outcome:
         """Add the finding that names the unattested evidence which `reader` reaches."""
-        evaluation = self._first.evaluation
-        unattested = evaluation.unattested()
+        evaluation, second = self._first.evaluation, self._second.evaluation
+        read = self._doubted | second.keys() | second.errors.keys()
+        unattested = read.intersection(evaluation.unattested())
         notes = []
         for name in [name for name in reader.evidence if name in unattested] or reader.evidence:
             reading = evaluation.readings.get(name)
@@ -187,6 +223,21 @@ class _Comparison:
             fix = f"Have `{name}` signed by a trusted key, or vouch for it with `--attested {name}`."
             notes.append(Note(origin, "unattested", PROVISIONAL, f"this rests on {basis}, which is not attested", fix))
         return outcome.replacing(outcome.notes + notes, outcome.parts)
+
+    def _failures(self, outcome: Outcome) -> list[Note]:
+        """What stands of the second round's notes. A cut can break a lineage or a replay, so there must be none."""
+        notes = [note for note in outcome.notes if note.is_breakdown or note.grade == FAILED]
+        if notes and any(name in outcome.plan.evidence for name in self._first.evaluation.unattested()):
+            return [note for note in notes if note.is_breakdown or note.origin.binding]
+        return notes
+
+    def _only_failures(self, outcome: Outcome, known: dict[int, Outcome | None]) -> Outcome | None:
+        """Cut what applied only in the second round down to its failures."""
+        if id(outcome) not in known:
+            notes = self._failures(outcome)
+            parts = [part and self._only_failures(part, known) for part in outcome.parts]
+            known[id(outcome)] = outcome.replacing(notes, parts) if notes or any(parts) else None
+        return known[id(outcome)]
 
 
 def _restated(outcome: Outcome, link: Link, known: dict[int, Outcome]) -> Outcome:
@@ -204,13 +255,6 @@ def _restated(outcome: Outcome, link: Link, known: dict[int, Outcome]) -> Outcom
     return known[id(outcome)]
 
 
-def _failures(outcome: Outcome) -> list[Note]:
-    return [note for note in outcome.notes if note.is_breakdown or (note.grade == FAILED and note.origin.binding)]
-
-
-def _only_failures(outcome: Outcome, known: dict[int, Outcome | None]) -> Outcome | None:
-    """Cut what applied only in the second round down to its failed statements."""
-    if id(outcome) not in known:
-        notes, parts = _failures(outcome), [part and _only_failures(part, known) for part in outcome.parts]
-        known[id(outcome)] = outcome.replacing(notes, parts) if notes or any(parts) else None
-    return known[id(outcome)]
+def _joined(notes: list[Note], more: list[Note]) -> list[Note]:
+    known = {(note.origin, note.message) for note in notes} if more else ()
+    return notes + [note for note in more if (note.origin, note.message) not in known]

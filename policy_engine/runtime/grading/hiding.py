@@ -1,0 +1,94 @@
+"""Finds the attested failures that somebody's word keeps the second evaluation from reaching."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import combinations
+
+from ...model.grades import FAILED, PROVISIONAL
+from ..evaluation.inputs import is_own_word
+from ..evaluation.notes import Note
+from ..evaluation.state import Evaluation
+from ..evaluation.trials import Trial
+from ..plan import Code, MemberPlan, ModesPlan
+
+
+class Search:
+    """An input with nothing attested is missing the second time, so what it guards is neither run nor ruled out."""
+
+    def __init__(
+        self, first: Evaluation, second: Evaluation, run: Callable[[Evaluation, MemberPlan], list[Note]]
+    ) -> None:
+        self._first = first
+        self._second = second
+        self._run = run
+        self._trials: dict[frozenset[str], Trial] = {}
+
+    def may_apply(self, when: Code) -> bool:
+        """Whether a member could apply if nobody had given their word."""
+        try:
+            return bool(self._first.code[when](self._without_guesses))
+        except Exception:
+            return True
+
+    def failures(self, rule: MemberPlan) -> list[Note]:
+        """Run a rule with its unattested inputs silent, then believed. Give what fails on attested evidence."""
+        inputs = {name for name in rule.evidence if is_own_word(self._first, name)}
+        if self._is_settled(inputs):
+            return []
+        silent = self._trial(frozenset())
+        for name in sorted(inputs):
+            with suppress(Exception):
+                silent[name]
+        signed, doubted = inputs & silent.signed, inputs.intersection(self._first.unattested())
+        if not signed:
+            return []
+        found: list[Note] = []
+        unclear: list[Note] = []  # these may fail only for want of the word
+        for note in self._failing(silent, rule):
+            read = inputs.intersection(note.origin.inputs)
+            if note.is_breakdown or (read and read <= signed):
+                found.append(note)
+            elif read.isdisjoint(silent.guessed):
+                unclear.append(note)
+        failing_in_silence = {note.origin for note in unclear}
+        for cut in _subsets(signed & doubted):
+            believed = frozenset(doubted - cut)
+            found += [
+                note
+                for note in self._failing(self._trial(believed), rule)
+                if note.is_breakdown or believed.isdisjoint(note.origin.inputs) or note.origin in failing_in_silence
+            ]
+        if unclear and all(note.grade >= PROVISIONAL for note in self._run(self._blank, rule)):
+            found += unclear
+        return list({(note.origin, note.message): note for note in found}.values())
+
+    def _is_settled(self, inputs: set[str]) -> bool:
+        """Whether the second evaluation has already gone every way that a trial could."""
+        second, doubted = self._second, inputs.intersection(self._first.unattested())
+        if any(isinstance(second.plan.values[name], ModesPlan) for name in second.errors):
+            return False
+        unread = inputs - self._first.readings.keys()
+        return not doubted or (len(doubted | unread) == 1 and doubted <= second.keys())
+
+    def _failing(self, trial: Trial, rule: MemberPlan) -> list[Note]:
+        notes = self._run(trial, rule)
+        return [note for note in notes if note.is_breakdown or (note.grade == FAILED and note.origin.binding)]
+
+    def _trial(self, believed: frozenset[str]) -> Trial:
+        if believed not in self._trials:
+            self._trials[believed] = Trial(self._first, believed)
+        return self._trials[believed]
+
+    @cached_property
+    def _without_guesses(self) -> Trial:
+        return Trial(self._first, guesses=False)
+
+    @cached_property
+    def _blank(self) -> Trial:
+        return Trial(self._first, is_blank=True)
+
+
+def _subsets(names: set[str]) -> Iterator[set[str]]:
+    for size in range(len(names), 0, -1):
+        yield from map(set, combinations(sorted(names), size))

@@ -1,0 +1,86 @@
+"""What is run besides the two evaluations, so that nobody's word hides an attested failure."""
+
+from contextlib import suppress
+from itertools import combinations
+
+from .expressions import Scope
+from .statements import Sheet
+from .values import Fault
+from .world import Absent, World
+
+
+class Trial(World):
+    """Signed records, and all that the `believed` inputs say. Any other input is empty."""
+
+    def __init__(self, first, believed=(), is_blank=False):
+        super().__init__(first.declarations, first.call)
+        self.believed, self.is_blank = believed, is_blank
+        self.read = first.tried
+
+    def input(self, node):
+        name = node.name.text
+        if node.kind != "evidence" or name in self.believed:
+            return super().input(node)
+        return [] if self.is_blank else self.attested(node) or []
+
+    def attested(self, node):
+        """What is attested of an input, or None."""
+        if node.name.text in self.call["attested"] and not self.is_doubted(node):
+            return super().input(node)
+        with suppress(Absent):
+            if node.name.text == "runs" and (signed := [r for r in Scope(self).value(node.source) if r["signed"]]):
+                return self.checked(node, signed)
+        return None
+
+    def is_doubted(self, node):
+        world = World(self.declarations, self.call)
+        world.read = self.read
+        with suppress(Fault):
+            world.input(node)
+        return node.name.text in world.doubted
+
+    def has_attested(self, node):
+        try:
+            return self.attested(node) is not None
+        except Fault:
+            return True
+
+    def mode(self, node):
+        try:
+            return super().mode(node)
+        except Fault as fault:
+            if fault.code != "wrong-mode" or not self.claims_behind(node):
+                raise
+            return self.lightest(node)
+
+
+def may_apply(first, member):
+    try:
+        return Scope(Trial(first)).holds(member.when)
+    except Fault:
+        return True
+
+
+def hidden_failures(first, rule, claims):
+    silent = Trial(first)
+    doubted = {name for name in claims if silent.is_doubted(first.declared[name])}
+    signed = {name for name in claims if silent.has_attested(first.declared[name])}
+    if not signed:
+        return []
+
+    def run(world):
+        sheet = Sheet(rule.name.text)
+        sheet.block(rule.body, Scope(world))
+        return sheet.findings
+
+    in_silence = [each for each in run(silent) if each.refutes]
+    needs_no_word = all(each.grade in ("provisional", "warn") for each in run(Trial(first, is_blank=True)))
+    found = [each for each in in_silence if each.is_breakdown or needs_no_word or set() < each.reads <= signed]
+    for size in range(len(signed & doubted)):
+        for cut in combinations(sorted(signed & doubted), size + 1):
+            believed = doubted - set(cut)
+            for each in filter(lambda each: each.refutes, run(Trial(first, believed))):
+                fails_either_way = any(each.statement is other.statement for other in in_silence)
+                if each.is_breakdown or not each.reads & believed or fails_either_way:
+                    found.append(each)
+    return found
