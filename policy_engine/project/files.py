@@ -91,7 +91,7 @@ class Project:
         self.memory.documents.append(Document(value, file, content, lines, pointers))
 
     def attest(self, record: Mapping[str, Any]) -> None:
-        """Mark one record of a list as attested. Only for a reader that has verified a trusted signature on it."""
+        """Mark one record, at any depth, as attested. Only for a reader that has verified a trusted signature on it."""
         self.memory.attested[id(record)] = record
 
 

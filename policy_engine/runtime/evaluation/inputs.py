@@ -11,7 +11,7 @@ from ...model.validation import mismatches
 from ...model.values import revive
 from ...project.files import Project
 from ..plan import InputPlan
-from .attestation import is_all_signed
+from .attestation import is_all_signed, sealed, signed_part
 from .notes import Blocked, Note, explain, notes_of
 from .state import Evaluation, Reading
 
@@ -93,9 +93,10 @@ def attested_part(evaluation: Evaluation, first: Evaluation, name: str, plan: In
     value = stated_value(first, name)
     if first.readings[name].attested:
         return value
-    may_be_signed = name not in evaluation.request.inputs and evaluation.project.memory.attested
-    if may_be_signed and (records := evaluation.attested_in(name, load_input(evaluation, name, plan))):
-        return records
+    if name not in evaluation.request.inputs and (attested := evaluation.project.memory.attested):
+        part = signed_part(load_input(evaluation, name, plan), attested)
+        if part is not None:
+            return sealed(part, attested, plan.type)
     raise Blocked(Note(plan.origin, "input-missing", UNAVAILABLE, f"`{name}` has nothing that is attested"))
 
 
@@ -134,7 +135,7 @@ def _read(evaluation: Evaluation, name: str, plan: InputPlan, reading: Reading) 
 
 
 def _validate(evaluation: Evaluation, name: str, plan: InputPlan, value: Any) -> None:
-    partial = evaluation.request.is_test and plan.typed_by_reader
+    partial = evaluation.attested_only or (evaluation.request.is_test and plan.typed_by_reader)
     if evaluation.code[plan.accepts](value):
         return
     found = list(islice(mismatches(plan.type, value, partial=partial), MAX_MISMATCHES + 1))
@@ -157,5 +158,5 @@ def _is_attested(evaluation: Evaluation, name: str, plan: InputPlan, value: Any)
         readings[each].attested for each in plan.sources if each in readings
     ):
         return False
-    is_signed = not readings[name].read_unsigned and is_all_signed(value, evaluation.project.memory.attested)
+    is_signed = not readings[name].read_unsigned and is_all_signed(value, evaluation.project.memory.attested, plan.type)
     return not plan.is_claim or is_signed

@@ -132,7 +132,7 @@ class Evaluation(dict[str, Any]):
 
     def attested_in(self, name: str, value: Any) -> Any:
         """Cut what the input `name` read down to what is attested, or give None."""
-        return signed_part(value, self.project.memory.attested) or None
+        return signed_part(value, self.project.memory.attested)
 
     def unattested(self) -> list[str]:
         """The evidence that has been read and is unattested or absent."""

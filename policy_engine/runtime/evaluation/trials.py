@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..plan import InputPlan, ModesPlan
-from .attestation import signed_part
+from .attestation import sealed, signed_part
 from .inputs import is_own_word, load_input, stated_value
 from .lazy import LazyEvaluation
 from .modes import choose_mode
@@ -16,13 +16,14 @@ class Trial(LazyEvaluation):
     """Sees attested evidence, and what the `believed` inputs say. An input with nothing attested is silent.
 
     A silent input is its `default`, or an empty list, so that a condition on it can be decided. With `guesses`, one of
-    another type is emptied too. With `is_blank`, every input is silent.
+    another type is emptied too. With `is_blank`, every input is silent. A trial that is given `believed`, even empty,
+    also believes the fields that stand beside attested records.
     """
 
     __slots__ = ("_believed", "_everything", "_guesses", "_is_blank", "guessed", "signed")
 
     def __init__(
-        self, first: Evaluation, believed: frozenset[str] = frozenset(), *, guesses: bool = True, is_blank: bool = False
+        self, first: Evaluation, believed: frozenset[str] | None = None, *, guesses: bool = True, is_blank: bool = False
     ) -> None:
         super().__init__(first.plan, first.code, first.request, first)
         self._everything = first
@@ -33,10 +34,10 @@ class Trial(LazyEvaluation):
         self.guessed: set[str] = set()
 
     def attested_in(self, name: str, value: Any) -> Any:
-        if records := signed_part(value, self.project.memory.attested):
+        part = signed_part(value, self.project.memory.attested, keeps_rest=self._believed is not None)
+        if part is not None:
             self.signed.add(name)
-            return records
-        return [] if isinstance(value, list) else None
+        return [] if part is None and isinstance(value, list) else part
 
     def _compute(self, name: str) -> Any:
         plan = self.plan.values[name]
@@ -56,7 +57,7 @@ class Trial(LazyEvaluation):
 
     def _evidence(self, name: str, plan: InputPlan) -> Any:
         first = self._everything
-        if name in self._believed:
+        if name in (self._believed or ()):
             return first[name]
         if self._is_blank:
             return self._silence(name, plan)
@@ -67,16 +68,22 @@ class Trial(LazyEvaluation):
             return first[name]
         if name not in self.request.inputs and self.project.memory.attested:
             try:
-                value = load_input(self, name, plan)
-                records = self.attested_in(name, value)
+                value = self._cut(name, plan)
             except Blocked:
                 if name in self.signed:
                     raise
             else:
                 if name in self.signed:
-                    # What `from` computed from attested records may hold none of them.
-                    return records or value
+                    return value
         return self._silence(name, plan)
+
+    def _cut(self, name: str, plan: InputPlan) -> Any:
+        value = load_input(self, name, plan)
+        part = self.attested_in(name, value)
+        if part is None or part == []:
+            # What `from` computes from attested records need not hold any.
+            return value
+        return sealed(part, self.project.memory.attested, plan.type) if self._believed is None else part
 
     def _silence(self, name: str, plan: InputPlan) -> Any:
         if plan.default is not None:

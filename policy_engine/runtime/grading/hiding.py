@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import combinations
 
 from ...model.grades import FAILED, PROVISIONAL
+from ..evaluation.attestation import signed_part
 from ..evaluation.inputs import is_own_word
 from ..evaluation.notes import Note
 from ..evaluation.state import Evaluation
@@ -22,7 +23,8 @@ class Search:
         self._first = first
         self._second = second
         self._run = run
-        self._trials: dict[frozenset[str], Trial] = {}
+        self._trials: dict[frozenset[str] | None, Trial] = {}
+        self._plainly_cut: dict[str, bool] = {}
 
     def may_apply(self, when: Code) -> bool:
         """Whether a member could apply if nobody had given their word."""
@@ -36,7 +38,7 @@ class Search:
         inputs = {name for name in rule.evidence if is_own_word(self._first, name)}
         if self._is_settled(inputs):
             return []
-        silent = self._trial(frozenset())
+        silent = self._trial(None)
         for name in sorted(inputs):
             with suppress(Exception):
                 silent[name]
@@ -68,14 +70,24 @@ class Search:
         second, doubted = self._second, inputs.intersection(self._first.unattested())
         if any(isinstance(second.plan.values[name], ModesPlan) for name in second.errors):
             return False
-        unread = inputs - self._first.readings.keys()
-        return not doubted or (len(doubted | unread) == 1 and doubted <= second.keys())
+        if len(doubted) != 1:
+            return not doubted
+        return inputs <= self._first.readings.keys() and self._is_plainly_cut(*doubted)
+
+    def _is_plainly_cut(self, name: str) -> bool:
+        """Whether all that the second evaluation lacks of an input is whole unattested records."""
+        if name not in self._second:
+            return False
+        if name not in self._plainly_cut:
+            attested, value = self._first.project.memory.attested, self._second[name]
+            self._plainly_cut[name] = value == signed_part(self._first[name], attested, keeps_rest=True)
+        return self._plainly_cut[name]
 
     def _failing(self, trial: Trial, rule: MemberPlan) -> list[Note]:
         notes = self._run(trial, rule)
         return [note for note in notes if note.is_breakdown or (note.grade == FAILED and note.origin.binding)]
 
-    def _trial(self, believed: frozenset[str]) -> Trial:
+    def _trial(self, believed: frozenset[str] | None) -> Trial:
         if believed not in self._trials:
             self._trials[believed] = Trial(self._first, believed)
         return self._trials[believed]
