@@ -19,6 +19,7 @@ class Trial(World):
 
     def input(self, node):
         name = node.name.text
+        self.read.add(name)
         if node.kind != "evidence" or name in self.believed:
             return super().input(node)
         return [] if self.is_blank else self.attested(node) or []
