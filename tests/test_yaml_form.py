@@ -179,7 +179,7 @@ def test_every_declaration_gives_the_same_tree_in_both_forms():
         (RULE + "      - require: true\n        require: false", "duplicate", 6, "require"),
         (RULE + "      - requir: true", "schema", 5, "requir: true"),
         (RULE + "      - require: [a]", "schema", 5, "[a]"),
-        (RULE + "      - require: !x true", "syntax", 5, "!x true"),
+        (RULE + "      - require: !x true", "syntax", 5, "!x"),
         (RULE + "      - require:", "type", 5, ""),
         (RULE + "      - just text", "schema", 5, "just text"),
         ("language: 1\nrule: {}", "schema", 2, "rule"),

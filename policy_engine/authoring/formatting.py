@@ -46,6 +46,7 @@ def _yaml_layout(text: str) -> str:
     yaml, written = YAML(), io.StringIO()
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.width, yaml.preserve_quotes = 1 << 20, True
+    yaml.brace_single_entry_mapping_in_flow_sequence = True
     # ruamel.yaml drops the comments before `---`.
     start = re.match(r"(?:[ \t]*(?:[#%][^\n]*)?\n)*---[ \t]*\n", text)
     head = start[0] if start else ""
@@ -53,4 +54,13 @@ def _yaml_layout(text: str) -> str:
         yaml.dump(yaml.load(text[len(head) :]), written)
     except (YAMLError, ValueError):
         return ""
-    return head + written.getvalue()
+    return head + _with_comments_set_off(written.getvalue())
+
+
+def _with_comments_set_off(text: str) -> str:
+    """ruamel.yaml keeps a comment's column. With a single space left before it, it would read as part of a message."""
+    for comment in reversed(comments_of(Source(".yaml", text))):
+        start = comment.span.start
+        if not comment.has_own_line and not text[:start].endswith("  "):
+            text = f"{text[:start]} {text[start:]}"
+    return text

@@ -1,22 +1,34 @@
 """The nodes of a YAML policy: read by ruamel.yaml, checked by Cerberus, each with its position."""
 
 import os
+import warnings
 from functools import cache
 from typing import Any
 
 from cerberus import Validator
 from ruamel.yaml import YAML, MappingNode, ScalarNode, SequenceNode
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.error import MarkedYAMLError, ReusedAnchorWarning, YAMLError
 
 from ..model.diagnostics import PolicyError, suggest
 from ..system.installation import SCHEMAS
 from .parser import MAX_DEPTH, too_deep
 from .source import Fragment, Source, Span
+from .yaml_losses import ANCHOR_CURE, TAG_CURE, refuse_cut, refuse_folded_comment, refuse_lost_marks
 
 MAX_NODES = 200_000
 _SAMPLES = {"bool": True, "int": 0, "float": 0.0, "null": None}
 _QUOTE = "put quotes round an expression that holds `: ` or ` #`, or starts with a bracket, a brace or a quote"
-_CURES = {"another document": "keep one document in a file", "'\\t'": "indent with spaces"}
+_COMMA = "inside `{...}` a comma ends a value: put quotes round one that holds a comma"
+_CURES = {
+    "another document": "keep one document in a file",
+    "'\\t'": "indent with spaces",
+    " tag": TAG_CURE,
+    "alias": ANCHOR_CURE,
+    "anchor": ANCHOR_CURE,
+    "escape": "double the backslash, or use single quotes or a `|` block",
+}
+# The keys of a schema whose values are wording, and not code.
+_PROSE = ("else", "fix", "title", "prompt", "code")
 
 
 class Item:
@@ -25,9 +37,15 @@ class Item:
     def __init__(self, source: Source, node: Any, budget: list[int], depth: int = 0) -> None:
         self.span = Span(source, node.start_mark.index, node.end_mark.index)
         self.tag = str(node.tag).removeprefix("tag:yaml.org,2002:")
-        # ruamel.yaml marks with a bell character where it folded a line.
-        self.text: str = node.value.replace("\a", "") if isinstance(node, ScalarNode) else ""
+        self.text: str = node.value if isinstance(node, ScalarNode) else ""
         self._style = getattr(node, "style", None)
+        if self._style == ">":
+            # ruamel.yaml marks with a bell character where it folded a line.
+            self.text = self.text.replace("\a", "")
+        if self.tag == "bool" and self.text.lower() not in ("true", "false"):
+            self.tag = "str"  # `yes` and `on`, under `%YAML 1.1`
+        self._is_plain = isinstance(node, ScalarNode) and not self._style
+        self._is_prose = False
         self.items: list[Item] = []
         self.entries: dict[str, tuple[Item, Item]] = {}
         budget[0] -= 1
@@ -35,8 +53,8 @@ class Item:
             raise too_deep(self.span)
         if budget[0] < 0:
             raise self.span.error("limit", f"the policy has more than {MAX_NODES} nodes once its aliases are expanded")
-        if self.tag not in (*_SAMPLES, "str", "timestamp", "seq", "map", "merge", "value"):
-            raise self.span.error("syntax", f"unknown YAML tag `{self.tag}`", "write `not x`, not `!x`")
+        if self._is_plain:
+            refuse_cut(self.span, is_prose=False)
         if isinstance(node, SequenceNode):
             self.items = [Item(source, each, budget, depth + 1) for each in node.value]
         elif isinstance(node, MappingNode):
@@ -55,11 +73,23 @@ class Item:
             found = -1 if character.isspace() else written.find(character, position, self.span.end)
             offsets.append(found if found >= 0 else position)
             position = found + 1 if found >= 0 else position
-        return Fragment(self.text, self.span.source, [*offsets, position])
+        fragment = Fragment(self.text, self.span.source, [*offsets, position])
+        if not self._is_prose:
+            refuse_folded_comment(fragment)
+        return fragment
+
+    def take_as_prose(self) -> None:
+        """In wording a `#` is a character like any other."""
+        self._is_prose = True
+        if self._is_plain:
+            refuse_cut(self.span, is_prose=True)
 
     def fields(self, schema_name: str) -> dict[str, "Item"]:
         """Give a mapping's values by key, once the named schema accepts it."""
         schema = _schemas()[schema_name]
+        for name in _PROSE:
+            if name in self.entries:
+                self.entries[name][1].take_as_prose()
         validator = Validator(schema)
         if not validator.validate(self._outline(2), normalize=False):
             faults = [self._fault(key, schema, errors) for key, errors in validator.errors.items()]
@@ -74,6 +104,9 @@ class Item:
             if key.text in own:
                 raise key.span.error("duplicate", f"the key `{key.text}` appears twice", "keep one")
             own.add(key.text)
+            if value.tag == "null" and not value.text:
+                # An empty value has no place of its own, so look after the colon.
+                refuse_cut(key.span._replace(start=key.span.end, end=key.span.end + 1), is_prose=False)
             if key.tag != "merge":
                 self.entries[key.text] = (key, value)
                 continue
@@ -95,7 +128,9 @@ class Item:
             return self.span.error("schema", f"the key `{name}` is missing")
         key, value = self.entries[name]
         if name not in schema:
-            return key.span.error("schema", f"unknown key `{name}`", suggest(name, schema, "keys"))
+            is_after_comma = key.span.source.text[: key.span.start].rstrip().endswith(",")
+            help = _COMMA if is_after_comma and value.tag == "null" else suggest(name, schema, "keys")
+            return key.span.error("schema", f"unknown key `{name}`", help)
         error = errors[0]
         if isinstance(error, dict):
             inner, (error, *_) = next(iter(error.items()))
@@ -108,7 +143,11 @@ class Item:
 
 def read_yaml(source: Source) -> Item:
     try:
-        root = YAML().compose(source.text)
+        with warnings.catch_warnings():
+            # An anchor may be set again. If that leaves one unused, it is an error of ours.
+            warnings.simplefilter("ignore", ReusedAnchorWarning)
+            root = YAML().compose(source.text)
+        refuse_lost_marks(source)
     except MarkedYAMLError as error:
         start = min(error.problem_mark.index, len(source.text))
         problem = f"{error.context}, {error.problem}" if error.context else error.problem
