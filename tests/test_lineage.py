@@ -53,6 +53,10 @@ def test_each_group_is_judged_alone():
     assert findings(check("a ba c db", "per node.group", extras=groups)) == [("failed", "dangling")]
 
 
+def listed(lists):
+    return f'join([ids(each) for each in {lists}], " ")'
+
+
 @pytest.mark.parametrize(
     ("value", "expected"),
     [
@@ -66,6 +70,11 @@ def test_each_group_is_judged_alone():
         ('ids(shortest_path(links, "a", "d"))', "acd"),
         ('ids(shortest_path(links, "a", "a"))', "a"),
         ('ids(shortest_path(links, "d", "a"))', ""),
+        (listed('shortest_paths(links, "a")'), "ac ab acd"),
+        (listed('shortest_paths(links, "a", depth=1)'), "ac ab"),
+        (listed('shortest_paths(links, "a", avoiding=["a", "c", "x"])'), "ab abd"),
+        (listed('shortest_paths(links, "d", upwards=true)'), "dc db dca"),
+        (listed("sound_layers(links)"), "ae cb d"),
     ],
 )
 def test_as_a_value(value, expected):
@@ -85,3 +94,7 @@ def test_a_broken_lineage_gives_no_value(graph, value):
     verdict = check(graph, value=value, gate="value")
     assert findings(verdict) == [("unavailable", "evaluation-error")]
     assert "lineage `links`" in messages(verdict)[0]
+
+
+def test_sound_layers_leave_out_what_waits_on_a_fault():
+    assert check("a ba cx dc ef fe ge", value=listed("sound_layers(links)"), gate="value").report["value"] == "a b"

@@ -29,6 +29,7 @@ class Lineage:
         self._parents: list[list[int]] = [[] for _ in described]
         self._children: list[list[int]] = [[] for _ in described]
         self._link_faults: list[Fault] = []
+        self._orphans: set[int] = set()  # those that name a parent which does not exist
         numbers: dict[tuple[Hashable, Hashable], int] = {}
         for number, key in enumerate(zip(self._groups, self._ids, strict=True)):
             if numbers.setdefault(key, number) != number:
@@ -39,6 +40,7 @@ class Lineage:
                 if parent is None:
                     message = f"{self._label(number)} names the parent `{parent_id}`, which does not exist"
                     self._link_faults.append(("dangling", number, message))
+                    self._orphans.add(number)
                 else:
                     self._parents[number].append(parent)
                     self._children[parent].append(number)
@@ -77,6 +79,10 @@ class Lineage:
     @cached_property
     def layers(self) -> list[list[Any]]:
         self._require_sound()
+        return self.sound_layers
+
+    @cached_property
+    def sound_layers(self) -> list[list[Any]]:
         return [[self.records[number] for number in layer] for layer in self._layers]
 
     @cached_property
@@ -100,13 +106,19 @@ class Lineage:
     def reach(self, id: Any, depth: int | None, *, upwards: bool) -> list[Any]:
         import networkx
 
-        if depth is not None and depth < 0:
-            raise EvaluationError("`depth` cannot be negative")
         start = self._number_of(id)
-        graph = self._graph.reverse(copy=False) if upwards else self._graph
-        distances = networkx.single_source_shortest_path_length(graph, start, cutoff=depth)
+        distances = networkx.single_source_shortest_path_length(self._facing(upwards), start, _checked_depth(depth))
         nearest_first = sorted((distance, number) for number, distance in distances.items() if number != start)
         return [self.records[number] for _, number in nearest_first]
+
+    def paths(self, id: Any, depth: int | None, avoided_ids: list[Any], *, upwards: bool) -> list[list[Any]]:
+        import networkx
+
+        start = self._number_of(id)
+        avoided = {number for each in avoided_ids for number in self._numbers_by_id.get(_checked_id(each), ())}
+        graph = networkx.restricted_view(self._facing(upwards), avoided - {start}, [])
+        _, *paths = networkx.single_source_shortest_path(graph, start, _checked_depth(depth)).values()
+        return [[self.records[number] for number in path] for path in paths]
 
     def path(self, start_id: Any, end_id: Any) -> list[Any]:
         import networkx
@@ -120,8 +132,8 @@ class Lineage:
 
     @cached_property
     def _layers(self) -> list[list[int]]:
-        """Records on a cycle, or below one, are in no layer."""
-        waiting = [len(parents) for parents in self._parents]
+        """Records on a cycle or with a missing parent, and those below them, are in no layer."""
+        waiting = [len(parents) + (number in self._orphans) for number, parents in enumerate(self._parents)]
         layers = [[number for number, count in enumerate(waiting) if not count]]
         while layers[-1]:
             freed = []
@@ -148,6 +160,9 @@ class Lineage:
         for number, id in enumerate(self._ids):
             numbers.setdefault(id, []).append(number)
         return numbers
+
+    def _facing(self, upwards: bool) -> Any:
+        return self._graph.reverse(copy=False) if upwards else self._graph
 
     def _cycles(self) -> Iterator[Fault]:
         if sum(map(len, self._layers)) == len(self.records):
@@ -199,6 +214,12 @@ def _checked_id(id: Any) -> Hashable:
     return id
 
 
+def _checked_depth(depth: int | None) -> int | None:
+    if depth is not None and depth < 0:
+        raise EvaluationError("`depth` cannot be negative")
+    return depth
+
+
 def _parent_ids(parents: Any) -> list[Hashable]:
     if isinstance(parents, list):
         return list(dict.fromkeys(map(_checked_id, parents)))
@@ -221,3 +242,20 @@ def descendants(graph: Lineage, id: Any, depth: int | None) -> list[Any]:
 def shortest_path(graph: Lineage, ancestor: Any, descendant: Any) -> list[Any]:
     """The records from one down to the other, both included. Empty if the second does not descend from the first."""
     return graph.path(ancestor, descendant)
+
+
+@REGISTRY.function(
+    "shortest_paths(graph: lineage[T], id: Id, depth: int? = null, upwards: bool = false, avoiding: list[any] = [])"
+    " -> list[list[T]]"
+)
+def shortest_paths(graph: Lineage, id: Any, depth: int | None, upwards: bool, avoiding: list[Any]) -> list[list[Any]]:
+    """A shortest path from a record to each descendant, or ancestor, at most `depth` links away, in the order of a
+    breadth-first search. None enters a record whose id is in `avoiding`.
+    """
+    return graph.paths(id, depth, avoiding, upwards=upwards)
+
+
+@REGISTRY.function("sound_layers(graph: lineage[T]) -> list[list[T]]")
+def sound_layers(graph: Lineage) -> list[list[Any]]:
+    """As `layers`, but never an error: a record that waits on a cycle or on a missing parent is left out."""
+    return graph.sound_layers

@@ -374,3 +374,19 @@ def test_change_refs_that_python_cannot_hold(root, check, refs):
 def test_the_query_command_needs_no_params():
     ran = run("query", 'topological_plan("frost")', FIXTURE, "--policy", "pack:bears")
     assert json.loads(ran.out) == {"sequential_order": ["read", "warn"], "dependency_batches": [["read"], ["warn"]]}
+
+
+def test_a_broken_plan_in_one_wave_leaves_the_others_to_be_asked(root):
+    edit(
+        root,
+        """CREATE TEMP TABLE more AS SELECT * FROM tasks;
+        UPDATE more SET wave_id = 'thaw', task_ref = task_ref || '-again';
+        INSERT INTO tasks SELECT * FROM more;
+        INSERT INTO dependencies (task_ref, depends_on_ref, created_revision)
+        VALUES ('read-again', 'warn-again', 1), ('warn-again', 'read-again', 1)""",
+    )
+    frost, thaw = (
+        json.loads(run("query", f'topological_plan("{wave}")', root, "--policy", "pack:bears").out)
+        for wave in ("frost", "thaw")
+    )
+    assert (frost["dependency_batches"], thaw) == ([["read"], ["warn"]], {"error": "TASK_DEPENDENCY_CYCLE"})

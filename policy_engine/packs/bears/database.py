@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from ...model.errors import EvaluationError, InputInvalid, InputMissing
@@ -89,7 +90,7 @@ _LISTS = {
     "integrity_check": {"result": "str"},
     "foreign_key_check": {"table": "str", "problem": "str"},
     "ill_typed_cells": {"table": "str", "row": "int", "column": "str", "found": "str"},
-    "columns_holding_root": {"table": "str", "column": "str"},
+    "columns": {"table": "str", "name": "str", "text": "str"},
 }
 _CLASSES: dict[str, tuple[type, ...]] = {"str": (str,), "str?": (str, type(None)), "int": (int,)}
 _STORAGE = {type(None): "NULL", int: "an integer", float: "a real number", str: "text", bytes: "a BLOB"}
@@ -125,7 +126,7 @@ def read_database(project: Project, path: str) -> dict[str, Any]:
         with open_database(project, path, ignore_log=True) as database:
             if _WAL_VERSION in database.serialize()[_FORMAT_VERSIONS]:
                 return _unread("wal", f"`{path}` is in WAL mode")
-            return _contents(database, path, project.root)
+            return _contents(database, path)
     except InputMissing:
         raise
     except InputInvalid as fault:
@@ -148,7 +149,7 @@ def _kind(project: Project, path: str) -> str:
         raise
 
 
-def _contents(database: "Connection", path: str, root: str) -> dict[str, Any]:
+def _contents(database: "Connection", path: str) -> dict[str, Any]:
     names = [name for name in table_names(database) if not name.startswith("sqlite_")]
     if absent := [name for name in _TABLES if name not in names]:
         raise InputInvalid(f"`{path}` has no table `{absent[0]}`; restore or rebuild it", path)
@@ -163,11 +164,10 @@ def _contents(database: "Connection", path: str, root: str) -> dict[str, Any]:
             {"table": name, "problem": problem} for name in names for problem in _broken_keys(database, name)
         ],
         "ill_typed_cells": [cell for name, rows in tables.items() for cell in _ill_typed_cells(name, rows)],
-        "columns_holding_root": [
-            {"table": name, "column": column}
+        "columns": [
+            {"table": name, "name": column, "text": _text_of(rows, column)}
             for name, rows in tables.items()
             for column in (rows[0] if rows else ())
-            if any(type(row[column]) is str and root in row[column] for row in rows)
         ],
     }
 
@@ -195,6 +195,11 @@ def _ill_typed_cells(table: str, rows: list[Row]) -> Iterator[Row]:
         for column, cell in row.items():
             if type(cell) is bytes or (column in classes and type(cell) not in classes[column]):
                 yield {"table": table, "row": number, "column": column, "found": _STORAGE[type(cell)]}
+
+
+def _text_of(rows: list[Row], column: str) -> str:
+    """A column's distinct texts, to be searched. A NUL, which no path can hold, keeps them apart."""
+    return "\0".join([cell for cell in dict.fromkeys(map(itemgetter(column), rows)) if type(cell) is str])
 
 
 def _broken_keys(database: "Connection", table: str) -> list[str]:
