@@ -134,6 +134,11 @@ def test_a_malformed_record_cannot_hide_the_signed_ones_beside_it(text):
     assert not check(text, [SIGNED_FAIL, {"ok": "yes", "signed": False}])
 
 
+def test_a_broken_lineage_of_artifacts_cannot_hide_an_attested_failure():
+    lineage = "lineage links over n in [1] { id n\nparents n }"
+    assert not check(rule("require last(runs)?.ok == true or len(links.tips) == 9", lineage), OVERTURNED)
+
+
 @pytest.mark.parametrize("source", ["[run.ok for run in signed(run_records)]", "[run.ok for run in runs]"])
 def test_a_failure_is_attested_in_what_is_computed_from_signed_records(source):
     text = rule("require last(results) == true", f"evidence results from {source}")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from typing import Any
 
-from ..model.errors import EvaluationError
+from ..model.errors import Breakdown, EvaluationError
 from ..model.grades import FAILED
 from ..model.sites import Site
 from ..model.values import describe, text
@@ -20,9 +20,11 @@ Fault = tuple[str, int, str]
 class Lineage:
     """Records are numbered in input order, and every tie is settled by that number."""
 
-    def __init__(self, name: str, plan: LineagePlan, described: list[list[Any]]) -> None:
+    def __init__(self, name: str, plan: LineagePlan, described: list[list[Any]], rests_on_evidence: bool) -> None:
         self.name = name
         self.plan = plan
+        # Only evidence can be broken by cutting it down.
+        self._broken = EvaluationError if rests_on_evidence else Breakdown
         self.records = [row[0] for row in described]
         self._ids = [_checked_id(row[1]) for row in described]
         self._groups = [row[3] for row in described]
@@ -194,7 +196,7 @@ class Lineage:
 
     def _require_sound(self, *, cycles_allowed: bool = False) -> None:
         for _, _, message in self._link_faults or (() if cycles_allowed else self._cycles()):
-            raise EvaluationError(f"the lineage `{self.name}` is broken: {message}")
+            raise self._broken(f"the lineage `{self.name}` is broken: {message}")
 
     def _number_of(self, id: Any) -> int:
         self._require_sound(cycles_allowed=True)
