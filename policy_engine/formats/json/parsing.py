@@ -28,12 +28,12 @@ _TOKEN = r'("(?:[^"\\]++|\\.)*+")(\s*+:)?|[][{}]|-?Infinity|NaN|-?[0-9]++((?:\.[
 def parse_json(text: str, file: str | None = None) -> tuple[Any, LineFinder]:
     parser = _Parser(text, file)
     value = parser.decode(text, first_line=1)
-    objects = parser.finish()
+    parser.finish()
 
     def find_lines(paths: Collection[KeyPath]) -> dict[KeyPath, int]:
         from .positions import find_json_lines
 
-        return find_json_lines(text, value, objects, paths)
+        return find_json_lines(text, paths)
 
     return value, find_lines
 
@@ -61,14 +61,14 @@ class _Parser:
         self._file = file
         # Measured first, so that its scratch copies are gone before the value takes up memory.
         self._spelled_members, self._is_too_deep = _measure(text)
-        objects: list[dict[str, Any]] = []
-        self._objects = objects
+        sizes: list[int] = []
+        self._sizes = sizes
 
-        def keep(members: dict[str, Any]) -> dict[str, Any]:
-            objects.append(members)
+        def counted(members: dict[str, Any]) -> dict[str, Any]:
+            sizes.append(len(members))
             return members
 
-        self._decoder = json.JSONDecoder(object_hook=keep, parse_float=_finite, parse_constant=_finite)
+        self._decoder = json.JSONDecoder(object_hook=counted, parse_float=_finite, parse_constant=_finite)
 
     def decode(self, source: str, first_line: int) -> Any:
         try:
@@ -83,14 +83,12 @@ class _Parser:
         except (ValueError, RecursionError):
             raise _first_fault(self._text, self._file) from None
 
-    def finish(self) -> list[dict[str, Any]]:
-        """Give all objects, in the order in which they close."""
-        if self._is_too_deep or sum(map(len, self._objects)) != self._spelled_members:
+    def finish(self) -> None:
+        if self._is_too_deep or sum(self._sizes) != self._spelled_members:
             raise _first_fault(self._text, self._file)
         if "\\" in self._text and (lone := re.search(_LONE_SURROGATE, self._text.replace("\\\\", "__"))):
             message = f"{quoted(lone[0])} is half of a surrogate pair; write the whole character"
             raise InputInvalid(message, self._file, line_at(self._text, lone.start()))
-        return self._objects
 
 
 def _finite(spelling: str) -> float:
