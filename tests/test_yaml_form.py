@@ -182,6 +182,7 @@ def test_every_declaration_gives_the_same_tree_in_both_forms():
         (RULE + "      - require: !x true", "syntax", 5, "!x"),
         (RULE + "      - require:", "type", 5, ""),
         (RULE + "      - just text", "schema", 5, "just text"),
+        ("language: 1\nrules:\n  r:\n    title:\n\n    steps: []", "schema", 4, ""),
         ("language: 1\nrule: {}", "schema", 2, "rule"),
         ("language: 1\nrules:\n  r: {title: x}", "schema", 3, "{title: x}"),
         ("language: 1\nlet: {a: [}", "syntax", 2, "}"),

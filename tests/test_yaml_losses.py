@@ -42,6 +42,9 @@ FOLDED, ESCAPE = ("swallows", "`|` block"), ("invisible", "single quotes")
         (RULE + r'''check: "not matches('a TODO', '\bTODO')"''', r"\b", ESCAPE),
         (FAILING + r'else: "see C:\apps"', r"\a", ESCAPE),
         (RULE + r'''check: "matches('1', '\d')"''', None, ("not valid YAML", "double the backslash")),
+        ("language:\xa01\nrules: {}", ":", ("no-break space", "ordinary space")),
+        ("language: 1\nmodes: {choices: {tiny:\xa0false, full: }}", ":", ("no-break space", "ordinary space")),
+        ("```yaml\nlanguage: 1\n```", "`", ("not valid YAML", "Markdown fence")),
         (RULE + "{check: false, else: too big, split it}", "split it", ("unknown key", "a comma ends a value")),
     ],
 )

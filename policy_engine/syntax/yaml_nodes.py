@@ -18,6 +18,7 @@ from .yaml_losses import ANCHOR_CURE, TAG_CURE, refuse_cut, refuse_folded_commen
 MAX_NODES = 200_000
 _SAMPLES = {"bool": True, "int": 0, "float": 0.0, "null": None}
 _QUOTE = "put quotes round an expression that holds `: ` or ` #`, or starts with a bracket, a brace or a quote"
+_HARD_SPACE = ":\xa0"
 _COMMA = "inside `{...}` a comma ends a value: put quotes round one that holds a comma"
 _CURES = {
     "another document": "keep one document in a file",
@@ -25,6 +26,7 @@ _CURES = {
     " tag": TAG_CURE,
     "alias": ANCHOR_CURE,
     "anchor": ANCHOR_CURE,
+    "'`'": "remove a Markdown fence; put quotes round text that starts with a backtick",
     "escape": "double the backslash, or use single quotes or a `|` block",
 }
 # The keys of a schema whose values are wording, and not code.
@@ -101,12 +103,15 @@ class Item:
         for key, value in pairs:
             if key.is_collection:
                 raise key.span.error("syntax", "a key must be text", _QUOTE)
+            if _HARD_SPACE in key.text:
+                raise _hard_space(key.span)
             if key.text in own:
                 raise key.span.error("duplicate", f"the key `{key.text}` appears twice", "keep one")
             own.add(key.text)
             if value.tag == "null" and not value.text:
-                # An empty value has no place of its own, so look after the colon.
-                refuse_cut(key.span._replace(start=key.span.end, end=key.span.end + 1), is_prose=False)
+                # ruamel.yaml places an empty value at whatever comes next, which may be lines away.
+                value.span = Span(key.span.source, key.span.end + 1, key.span.end + 1)
+                refuse_cut(value.span, is_prose=False)
             if key.tag != "merge":
                 self.entries[key.text] = (key, value)
                 continue
@@ -150,6 +155,8 @@ def read_yaml(source: Source) -> Item:
         refuse_lost_marks(source)
     except MarkedYAMLError as error:
         start = min(error.problem_mark.index, len(source.text))
+        if error.problem == "mapping values are not allowed here" and _HARD_SPACE in source.text[:start]:
+            raise _hard_space(Span(source, 0, start)) from None
         problem = f"{error.context}, {error.problem}" if error.context else error.problem
         cure = next((cure for sign, cure in _CURES.items() if sign in problem), _QUOTE)
         raise Span(source, start, start + 1).error("syntax", f"this is not valid YAML: {problem}", cure) from None
@@ -162,6 +169,12 @@ def read_yaml(source: Source) -> Item:
     if not isinstance(root, MappingNode):
         raise Span(source, 0, 0).error("language", "a YAML policy is a mapping", "start it with `language: 1`")
     return Item(source, root, [MAX_NODES])
+
+
+def _hard_space(within: Span) -> PolicyError:
+    start = within.source.text.rfind(_HARD_SPACE, within.start, within.end)
+    message = "a no-break space follows this colon, so YAML sees no key"
+    return Span(within.source, start, start + 1).error("syntax", message, "type an ordinary space")
 
 
 @cache

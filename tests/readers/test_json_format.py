@@ -76,6 +76,7 @@ def test_lines_far_into_a_long_file():
         ("[1,\n2,\n]", 2, "comma"),
         ('{\n// why\n"a": 1}', 2, "comments"),
         ('{"a":\n [1,\n', 2, "ends in the middle"),
+        ("```json\n{}\n```", 1, "Markdown fence"),
         ("{}\n{}", 2, "follows the value"),
         ("{\n'a': 1}", 2, "double quotes"),
     ],

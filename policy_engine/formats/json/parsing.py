@@ -152,6 +152,8 @@ def _syntax_fault(error: json.JSONDecodeError, file: str | None, first_line: int
     elif (source[offset] in "]}" and source[:offset].rstrip().endswith(",")) or "trailing comma" in error.msg:
         offset = source.rindex(",", 0, offset + 1)
         cause = "a comma has nothing after it; remove it"
+    elif source.startswith("```", offset):
+        cause = "it is inside a Markdown fence; remove the lines of backticks"
     elif source.startswith(("//", "/*", "#"), offset):
         cause = "comments are not allowed; remove this one"
     else:
