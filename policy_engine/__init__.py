@@ -9,6 +9,7 @@ from .model.diagnostics import Diagnostic, PolicyError, PolicyWarning
 from .model.errors import EvaluationError, InputInvalid, InputMissing
 from .model.grades import Grade
 from .model.version import VERSION
+from .model.wants import Want
 from .model.wording import printable, printable_json
 from .project.files import Project
 from .project.registry import Registry
@@ -82,6 +83,7 @@ __all__ = [
     "Run",
     "StepRefused",
     "Verdict",
+    "Want",
     "Watcher",
     "add_signer",
     "deadline",

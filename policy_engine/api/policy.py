@@ -42,7 +42,7 @@ class Policy:
     def tool_gates(self) -> tuple[str, ...]:
         """The names of the gates that read `tool_call()`, those of imports included."""
         members = self._program.plan.members.values()
-        return tuple(each.name for each in members if each.kind == "gate" and "tool_call" in each.readers)
+        return tuple(each.name for each in members if each.kind == "gate" and each.sees_tool_call)
 
     @property
     def rules(self) -> tuple[str, ...]:

@@ -58,9 +58,7 @@ class Verdict(Judgement):
             return True
         # A rule that marks its findings itself says, by leaving one unmarked, that the agent can act.
         is_unnamed = finding.code in (rule.name, "input-missing")
-        ledger = {each for each in self._source.plan.members[rule.name].readers if each.startswith("ledger ")}
-        awaits_people = bool(ledger) and ledger <= {"ledger approval", "ledger waiver"}
-        return is_unnamed and finding.grade == "unavailable" and awaits_people
+        return is_unnamed and finding.grade == "unavailable" and self._source.plan.members[rule.name].awaits_people
 
     def __str__(self) -> str:
         return self.render()

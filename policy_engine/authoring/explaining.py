@@ -68,7 +68,7 @@ class Explainer:
     def _cause(self, report: Report, evaluation: Evaluation, way: list[str], finding: Finding) -> dict[str, Any]:
         read = []
         for each in report.inputs:
-            if each.name in finding._note.origin.inputs and (between := self._between(way[-1], each.name)) is not None:
+            if each.name in finding.inputs and (between := self._between(way[-1], each.name)) is not None:
                 through = [{"name": name, "value": _shown(evaluation, name)} for name in between]
                 read.append(
                     {
@@ -142,7 +142,7 @@ def _to_attest(report: Report, evaluation: Evaluation) -> list[dict[str, Any]]:
     resting: dict[str, list[str]] = {}
     for rule in report.results.values():
         for finding in (each for each in rule.findings if each.code == "unattested"):
-            resting.setdefault(finding._note.origin.inputs[0], []).append(rule.name)
+            resting.setdefault(finding.inputs[0], []).append(rule.name)
     return [
         {"input": name, "present": name in evaluation.readings and evaluation.readings[name].present, "rules": rules}
         for name, rules in resting.items()

@@ -10,7 +10,6 @@ from .codegen.generation import generate
 from .codegen.optimiser import optimise
 from .graph import Graph
 from .sources.files import Sources
-from .terms.forms import Constant, ReaderCall
 from .terms.steps import Routine
 
 _MEMBERS = ("rule", "lineage", "gate", "query")
@@ -65,7 +64,6 @@ def _member(entity: Entity, members: dict[str, Entity], graph: Graph) -> MemberP
     claims = [call.traits for call in calls if call.traits.claims]
     plan: MemberPlan = entity.plan._replace(
         evidence=tuple(sorted(graph.evidence[entity])),
-        readers=frozenset(map(_label, calls)),
         sees_tool_call=any(call.traits.is_tool_call for call in calls),
         awaits_people=bool(claims) and all(each.signed_by_people for each in claims),
         has_waivable=entity in graph.waivable,
@@ -74,13 +72,6 @@ def _member(entity: Entity, members: dict[str, Entity], graph: Graph) -> MemberP
         return plan
     modes = tuple(sorted(mode.name for mode in graph.reported_modes.get(entity, ())))
     return plan._replace(params=_params(_read_by_gate(entity, members), graph), reported_modes=modes)
-
-
-def _label(call: ReaderCall) -> str:
-    match call.arguments:
-        case (Constant(value=kind), *_) if callable(call.reader.traits):
-            return f"{call.reader.name} {kind}"
-    return call.reader.name
 
 
 def _machine(entity: Entity, members: dict[str, Entity], graph: Graph) -> MachinePlan:

@@ -117,7 +117,14 @@ def _plugin_stamp(plugins: list[str]) -> Any:
     from pkgutil import resolve_name
 
     registered = [
-        (each.signature, each.is_reader, each.takes_project, each.target.__module__, each.target.__qualname__)
+        (
+            each.signature,
+            each.is_reader,
+            each.takes_project,
+            each.traits,
+            each.target.__module__,
+            each.target.__qualname__,
+        )
         for name in plugins
         for each in resolve_name(name)
     ]

@@ -88,7 +88,6 @@ class MemberPlan(NamedTuple):
     reports: tuple[tuple[str, Code], ...] = ()
     params: tuple[str, ...] = ()
     reported_modes: tuple[str, ...] = ()  # declared modes that its reports read
-    readers: frozenset[str] = frozenset()  # those that it reaches; the ledger's with its kind, as `ledger run`
     sees_tool_call: bool = False
     awaits_people: bool = False  # it reads claims, and only of kinds that people sign
     has_waivable: bool = False  # it reaches a waivable check

@@ -93,7 +93,7 @@ class Item:
             if name in self.entries:
                 self.entries[name][1].take_as_prose()
         validator = Validator(schema)
-        if not validator.validate(self._outline(2), normalize=False):
+        if not validator.validate(self.outline(2), normalize=False):
             faults = [self._fault(key, schema, errors) for key, errors in validator.errors.items()]
             raise PolicyError(sorted((each.diagnostics[0] for each in faults), key=lambda each: each.line or 0))
         return {name: value for name, (_, value) in self.entries.items()}
@@ -120,12 +120,12 @@ class Item:
                     raise merged.span.error("syntax", "`<<` merges only mappings")
                 self.entries |= {name: entry for name, entry in merged.entries.items() if name not in self.entries}
 
-    def _outline(self, levels: int) -> Any:
+    def outline(self, levels: int) -> Any:
         """A stand-in with the same shape and kinds of scalar, as deep as one schema looks."""
         if self.tag == "seq":
-            return [each._outline(levels - 1) for each in self.items if levels]
+            return [each.outline(levels - 1) for each in self.items if levels]
         if self.tag == "map":
-            return {name: value._outline(levels - 1) for name, (_, value) in self.entries.items() if levels}
+            return {name: value.outline(levels - 1) for name, (_, value) in self.entries.items() if levels}
         return _SAMPLES.get(self.tag, self.text)
 
     def _fault(self, name: str, schema: dict[str, Any], errors: list[Any]) -> PolicyError:

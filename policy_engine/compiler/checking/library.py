@@ -13,7 +13,7 @@ from .packs import extensions_of, pack_of
 PLUGIN_GROUP = "policy_engine.plugins"
 BUILT_IN_MODULES = (
     "runtime.functions",
-    "runtime.lineage",
+    "runtime.evaluation.lineage",
     "readers.files",
     "readers.sqlite.tables",
     "readers.git",

@@ -40,7 +40,7 @@ class LazyEvaluation(Evaluation):
         if isinstance(plan, ModesPlan):
             return choose_mode(self, plan)
         if isinstance(plan, LineagePlan):
-            from ..lineage import Lineage
+            from .lineage import Lineage
 
             return Lineage(name, plan, self.code[plan.describe](self), name in self.plan.on_evidence)
         if not isinstance(plan, ParamPlan):

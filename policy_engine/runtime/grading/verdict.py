@@ -49,6 +49,11 @@ class Finding:
         return self._locator.place(self._number).pointer
 
     @property
+    def inputs(self) -> tuple[str, ...]:
+        """The names of the inputs that it rests on."""
+        return self._note.origin.inputs
+
+    @property
     def policy_file(self) -> str:
         return self._locator.policy_file(self._number)
 
@@ -77,7 +82,7 @@ class Finding:
         return f"Finding({', '.join(f'{name}={value!r}' for name, value in self.to_dict().items())})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        origin = Origin(self.policy_file, self.policy_line)
+        origin = Origin(self.policy_file, self.policy_line, inputs=self.inputs)
         note = Note(origin, self.code, RANKS[self.grade], self.message, self.fix, want=self.want)
         return Finding, (note, _Located(self._locator.place(self._number), self.policy_file), 0)
 

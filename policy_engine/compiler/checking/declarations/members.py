@@ -3,7 +3,7 @@
 from ....model.diagnostics import suggest
 from ....model.grades import RANKS, VERIFIED
 from ....model.types import ANY, BOOL, STR, Type, list_of, optional
-from ....runtime.lineage import FAULTS
+from ....runtime.evaluation.lineage import FAULTS
 from ....runtime.plan import LineagePlan, Link, MemberPlan
 from ....syntax import tree
 from ....syntax.source import Span

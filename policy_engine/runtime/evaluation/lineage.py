@@ -4,13 +4,13 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from typing import Any
 
-from ..model.errors import Breakdown, EvaluationError
-from ..model.grades import FAILED
-from ..model.sites import Site
-from ..model.values import describe, text
-from ..project.registry import Registry
-from .evaluation.notes import Note, Notebook, attempt
-from .plan import LineagePlan
+from ...model.errors import Breakdown, EvaluationError
+from ...model.grades import FAILED
+from ...model.sites import Site
+from ...model.values import describe, text
+from ...project.registry import Registry
+from ..plan import LineagePlan
+from .notes import Note, Notebook, attempt
 
 REGISTRY = Registry()
 FAULTS = ("duplicate", "dangling", "cycle", "stale", "fork", "multiple-roots")
