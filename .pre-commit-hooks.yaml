@@ -16,7 +16,10 @@
 - id: policy-engine-check
   name: policy-engine check
   description: Judge the project against a gate of its policy.
-  entry: policy-engine check
+  # Before a push, pre-commit names what is pushed, which need not be what the work tree holds.
+  entry: >-
+    sh -c 'pushed=${PRE_COMMIT_TO_REF:-$PRE_COMMIT_LOCAL_BRANCH};
+    exec policy-engine check ${pushed:+--commit "$pushed"} "$@"' --
   args: [--gate, merge]
   language: python
   always_run: true

@@ -22,9 +22,10 @@ if TYPE_CHECKING:
     from .api.authoring.formatting import format_files, format_text
     from .api.authoring.linting import lint, lint_help
     from .api.authoring.testing import run_tests
+    from .api.ci import ci, ci_judge, ci_run
     from .api.evidence.keys import Key, add_signer
-    from .api.evidence.ledger import Ledger
     from .api.inspection import QueryFailed
+    from .api.ledger import Ledger
     from .api.machines.recorded import RecordedRun
     from .api.machines.stepping import Exit, Machine, Run, StepRefused
     from .api.setup.doctor import doctor
@@ -38,8 +39,9 @@ else:
         ".api.authoring.formatting": ("format_files", "format_text"),
         ".api.authoring.linting": ("lint", "lint_help"),
         ".api.authoring.testing": ("run_tests",),
+        ".api.ci": ("ci", "ci_judge", "ci_run"),
         ".api.evidence.keys": ("Key", "add_signer"),
-        ".api.evidence.ledger": ("Ledger",),
+        ".api.ledger": ("Ledger",),
         ".api.inspection": ("QueryFailed",),
         ".api.machines.recorded": ("RecordedRun",),
         ".api.machines.stepping": ("Exit", "Machine", "Run", "StepRefused"),
@@ -86,6 +88,9 @@ __all__ = [
     "Want",
     "Watcher",
     "add_signer",
+    "ci",
+    "ci_judge",
+    "ci_run",
     "deadline",
     "describe_packs",
     "diff",

@@ -12,7 +12,7 @@ import yaml
 from support import PATH, REPOSITORY, run, write
 from workshop import Workshop
 
-from policy_engine.ledger.trust import parse_trust
+from policy_engine.ledger.signing.trust import parse_trust
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/**/*.md"))]
 SUFFIXES = {"policy": ".policy", "policy-yaml": ".policy.yaml"}

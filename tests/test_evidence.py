@@ -96,6 +96,7 @@ def test_a_condition_on_both_fails_only_if_the_word_would_not_save_it(condition)
         ),
         rule(f"if len(approvals) > 1 {{ {LAST_PASSED} }}"),
         rule("require is_approved\nrequire len(runs) > 0"),
+        rule(f"{LAST_PASSED} or is_approved"),
         rule("if not is_approved { require false }\nrequire len(runs) > 0"),
         rule("require len(runs) > 1 else unavailable\nrequire runs[1].ok\nrequire is_approved"),
         rule("for each in approvals { require any(run.ok == each.ok for run in runs) }"),

@@ -73,13 +73,49 @@ def test_hooks_are_merged_into_the_hosts_settings_once(tmp_path):
 
 def test_doctor(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", PATH)
-    shop = Workshop(tmp_path)
+    shop = Workshop(tmp_path, check=None)
     assert advice(shop.root) == {"no-checks": "warning"}
-    shop.write("src/key", (shop.keys / "ci").read_bytes()).write(".gitignore", "*.jsonl\n").write(".gitattributes", "")
+    shop.write("src/key", (shop.keys / "ci").read_bytes()).write(".gitignore", "*.yaml\n").git(
+        "rm", "--cached", ".policy/trust.yaml"
+    )
     shop.write(".cursor/rules", "").write(".policy/ledger.jsonl", "x\n").keygen("late", "ci")
     assert advice(shop.root) == {
         **dict.fromkeys(["ignored", "ledger", "key-in-project"], "error"),
-        **dict.fromkeys(["no-checks", "not-in-base", "no-union-merge", "no-hook"], "warning"),
+        **dict.fromkeys(["no-checks", "not-in-base", "ledger-file", "no-hook"], "warning"),
     }
     assert advice(shop.write(".policy/main.policy", "nonsense").root)["policy"] == "error"
     assert run("doctor", shop.root).status == 1
+
+
+def test_doctor_sees_that_a_shallow_clone_cannot_be_checked(tmp_path):
+    shop = Workshop(tmp_path).edit_policy('"main"', '"origin/main"').commit().commit()
+    assert advice(shop.clone(tmp_path / "shallow", "--depth=1", "--no-single-branch").root)["base"] == "error"
+
+
+@pytest.mark.parametrize(
+    ("files", "checks"),
+    [
+        ({"tests/test_a.py": "", "Makefile": "test:\n"}, {"tests": "python -m pytest"}),
+        (
+            {"package.json": '\ufeff{"scripts": {"test": "jest"}}', "go.mod": ""},
+            {"npm": "npm test", "go": "go test ./..."},
+        ),
+        ({"Cargo.toml": "[workspace]\n"}, {"tests": "cargo test --workspace"}),
+        ({"pom.xml": "", "mvnw": ""}, {"tests": "./mvnw -B test"}),
+        ({"build.gradle.kts": ""}, {"tests": "gradle test"}),
+        ({"Makefile": "all:\r\ntest : all\r\n", "package.json": "[]"}, {"tests": "make test"}),
+        ({"Makefile": "test := 1\n", "package.json": '{"scripts": {"test": "echo no test specified"}}'}, {}),
+    ],
+)
+def test_init_finds_the_test_command(tmp_path, monkeypatch, files, checks):
+    monkeypatch.setenv("PATH", PATH)
+    said = run("init", GitProject(tmp_path, files).root).out
+    assert json.loads(run("query", "checks", tmp_path).out) == checks
+    assert all(text in said for text in checks.values() or ["--check"])
+
+
+def test_init_takes_the_check_that_it_asked_for(tmp_path):
+    run("init", GitProject(tmp_path, {"a": ""}).root)
+    for command in ("make check", "true"):
+        run("init", tmp_path, "--check", f"tests={command}")
+        assert json.loads(run("query", "checks", tmp_path).out) == {"tests": "make check"}

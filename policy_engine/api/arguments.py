@@ -21,8 +21,8 @@ USUAL_GATE = "merge"
 
 
 def choose_gate(plan: Plan, name: str | None) -> MemberPlan:
-    if name is None and len(plan.gates) == 1:
-        name = plan.gates[0]
+    if name is None and (len(plan.gates) == 1 or USUAL_GATE in plan.gates):
+        name = USUAL_GATE if USUAL_GATE in plan.gates else plan.gates[0]
     member = plan.members.get(name or "")
     if member is not None and member.kind == "gate":
         return member

@@ -22,6 +22,10 @@ def policy_of(root: str, exists: Callable[[str], bool] = os.path.lexists, where:
     return found[0]
 
 
+def has_policy(root: str) -> bool:
+    return any(os.path.lexists(os.path.join(root, ".policy", name)) for name in MAIN_POLICIES)
+
+
 def policies_in(paths: list[str]) -> list[str]:
     """Each file or pack as named. In a directory, a main policy stands for all the files beside and below it."""
     policies = []

@@ -1,6 +1,6 @@
 """A compiled policy, and all that can be asked of it. Whatever a check does not need is imported on first use."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,8 @@ from .verdict import Verdict, verdict_of
 if TYPE_CHECKING:
     from ..reports.drawing import Drawing
     from .evidence.keys import Key
-    from .evidence.sealing import Sealing, Verification
+    from .evidence.sealing import Sealing
+    from .evidence.verifying import Verification
     from .inspection import Explanation
     from .machines.recorded import RecordedRun
     from .machines.stepping import Machine
@@ -88,18 +89,52 @@ class Policy:
         attested: Collection[str] = (),
         now: Time = None,
         *,
+        commit: str | None = None,
         tool_call: dict[str, Any] | None = None,
         watcher: Watcher | None = None,
     ) -> Verdict:
         """Judge the project at `root`. A wrong call raises PolicyError; a bad artifact is a finding.
 
         `inputs` replaces readers with values, or with files where the value is a `pathlib.Path`. `attested` names
-        the evidence that the caller vouches for. `tool_call` is what the reader of that name gives.
+        the evidence that the caller vouches for. With `commit`, that commit's files are judged and not the work
+        tree's. `tool_call` is what the reader of that name gives.
         """
         member = choose_gate(self._program.plan, gate)
-        evaluation = self._program.evaluation(member.params, Setting(self._root(root), params, inputs, attested, now))
+        setting = Setting(self._root(root), params, inputs, attested, now, commit)
+        evaluation = self._program.evaluation(member.params, setting)
         evaluation.request.watcher, evaluation.project.memory.tool_call = watcher, tool_call
         return verdict_of(evaluation, member.name)
+
+    def run(
+        self,
+        gate: str | None = None,
+        root: Root | None = None,
+        params: Values = None,
+        inputs: Values = None,
+        attested: Collection[str] = (),
+        now: Time = None,
+        *,
+        key: "Key | Root | None" = None,
+        progress: Callable[[str], None] = lambda line: None,
+    ) -> Verdict:
+        """Check, make and record the runs that the gate wants, and check again, until nothing more can be made.
+
+        The commands' output goes to standard error. `progress` is told of each run as it starts and ends.
+        """
+        from .evidence.wanted import run_wanted
+
+        return run_wanted(self._program, gate, Setting(self._root(root), params, inputs, attested, now), key, progress)
+
+    def base(self, root: Root | None = None, params: Values = None) -> str | None:
+        """Give the policy's `base`, against which approvals and waivers are bound to a change, if it has one."""
+        from .evidence.projects import base_in
+
+        return base_in(self._program, Setting(self._root(root), params))
+
+    def is_waivable(self, code: str) -> bool:
+        """Say whether a `waivable` check can give a finding with this code."""
+        codes = self._program.plan.waivable_codes
+        return codes is None or code in codes
 
     def explain(
         self,
@@ -186,7 +221,7 @@ class Policy:
         self, gate: str | None = None, root: Root | None = None, params: Values = None, *, seal: Root | None = None
     ) -> "Verification":
         """Say whether a seal holds for the project as it is now."""
-        from .evidence.sealing import verify
+        from .evidence.verifying import verify
 
         return verify(self._program, gate, Setting(self._root(root), params), seal)
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..model.diagnostics import wrong_call
+from ..project.files import Project
 from ..project.registry import Extension
 from ..runtime.evaluation.lazy import LazyEvaluation
 from ..runtime.evaluation.state import Evaluation
@@ -25,6 +26,7 @@ class Setting(NamedTuple):
     inputs: Mapping[str, Any] | None = None
     attested: Collection[str] = ()
     now: datetime | str | None = None
+    commit: str | None = None  # the one to judge, in place of the work tree
 
 
 class Recipe(NamedTuple):
@@ -61,8 +63,10 @@ class Program:
         self.recipe = recipe
 
     def evaluation(self, needed_params: Collection[str], setting: Setting) -> Evaluation:
-        root, params, inputs, attested, now = setting
+        root, params, inputs, attested, now, commit = setting
         request = make_request(self.plan, needed_params, root, params or {}, inputs or {}, attested, now)
+        if commit is not None:
+            request.project = _committed(root, commit, self.plan.commit)
         return LazyEvaluation(self.plan, self.code, request)
 
     def analysis(self, query: str | None = None) -> "Analysis":
@@ -77,3 +81,10 @@ class Program:
         used = {id(each) for each in self.plan.constants.values()}
         called = tuple(each for each in self.recipe.registry or () if id(each.target) in used)
         return Program, (self.plan, self.recipe._replace(registry=called))
+
+
+def _committed(root: Root, revision: str, policy_commit: str | None) -> Project:
+    from ..compiler.sources.revision import Revision
+    from ..git.committed import CommittedProject
+
+    return CommittedProject(root, Revision(os.fspath(root), revision).commit, policy_commit)

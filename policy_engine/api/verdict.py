@@ -13,7 +13,8 @@ from .arguments import require_format
 if TYPE_CHECKING:
     from ..reports.report import Report
 
-_HUMAN_PREFIX = "human-"
+SETUP_PREFIX = "setup-"
+_FOR_PEOPLE = ("human-", SETUP_PREFIX)
 
 
 class Verdict(Judgement):
@@ -54,7 +55,9 @@ class Verdict(Judgement):
         return self._source
 
     def _needs_a_person(self, rule: RuleResult, finding: Finding) -> bool:
-        if finding.code.startswith(_HUMAN_PREFIX) or finding.code == "gate-closed" or finding.grade == "provisional":
+        if finding.want is not None:
+            return finding.want.kind == "approval"
+        if finding.code.startswith(_FOR_PEOPLE) or finding.code == "gate-closed" or finding.grade == "provisional":
             return True
         # A rule that marks its findings itself says, by leaving one unmarked, that the agent can act.
         is_unnamed = finding.code in (rule.name, "input-missing")

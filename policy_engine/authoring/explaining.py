@@ -14,9 +14,10 @@ from ..model.grades import RANKS, VERIFIED
 from ..model.types import STR
 from ..model.values import brief
 from ..reports.report import NOT_EVALUATED, Report
+from ..reports.text import remedy
 from ..runtime.evaluation.state import Evaluation
 from ..runtime.grading.summary import summarise
-from ..runtime.grading.verdict import Finding, RuleResult
+from ..runtime.grading.verdict import Finding
 from ..runtime.plan import Origin
 
 MOST_CAUSES_OF_A_RULE = 20
@@ -45,7 +46,7 @@ class Explainer:
             ]
             for finding in findings if not verdict.open else ():
                 step = steps.setdefault(
-                    _remedy(rule, finding), {"is_input": finding.code.startswith("input-"), "rules": {}}
+                    remedy(rule, finding), {"is_input": finding.code.startswith("input-"), "rules": {}}
                 )
                 step["rules"][rule.name] = step["rules"].get(rule.name, 0) + 1
         # Nothing else can be judged without its inputs. Beyond that, the verdict lists each rule after what it needs.
@@ -124,18 +125,6 @@ def _ways(report: Report) -> dict[str, list[str]]:
     for member in map(report.plan.members.__getitem__, report.results):
         network.add_edges_from((member.name, link.name) for link in member.links if report.applied(member, link))
     return dict(networkx.single_source_shortest_path(network, report.verdict.gate))
-
-
-def _remedy(rule: RuleResult, finding: Finding) -> str:
-    if finding.code == "input-missing":
-        return f"Supply the input: {finding.message}."
-    if finding.code == "input-invalid":
-        return f"Mend {finding.file or 'the input'}."
-    if finding.code == "gate-closed" and finding.grade == "unavailable":
-        return "Have the evidence below attested."
-    return finding.fix or f"Put right what `{rule.name}` found" + (
-        f": {rule.title.rstrip('.')}." if rule.title else "."
-    )
 
 
 def _to_attest(report: Report, evaluation: Evaluation) -> list[dict[str, Any]]:

@@ -11,13 +11,16 @@ from functools import partial
 from importlib import import_module
 
 from .. import PolicyError, PolicyWarning, __version__, printable
+from .options import say
 
 # For each folder: its heading in the help, and its commands.
 GROUPS = {
     "judging": (
         "Judge a project",
         {
-            "check": "judge a project against a gate of its policy",
+            "run": "run the checks that the gate wants, record them, and judge the project",
+            "check": "judge a project against a gate of its policy, and run nothing",
+            "ci": "run and judge the commit at HEAD, by the policy of its base",
             "explain": "show why a gate is closed or provisional, and what would open it",
             "query": "print the value of an expression over a policy's inputs, as JSON",
         },
@@ -35,8 +38,10 @@ GROUPS = {
         "Write and show evidence",
         {
             "record": "run a command, and append its result to the ledger",
-            "approve": "append an approval of the tree, or of one file, to the ledger",
-            "waive": "append a waiver of one finding to the ledger",
+            "approve": "approve the change, or one file of it",
+            "waive": "waive a finding, for this change",
+            "revoke": "withdraw an approval, a waiver or a run",
+            "sync": "unite the ledger with a remote's",
             "advance": "take a step of a machine, and append it to the ledger",
             "log": "show the ledger's records",
             "seal": "sign an open verdict as a statement about the tree and the policy",
@@ -137,4 +142,4 @@ def _overview() -> argparse.ArgumentParser:
 
 
 def _show_warning(message: Warning | str, *_: object) -> None:
-    print(printable(f"warning: {message}"), file=sys.stderr)
+    say(f"warning: {message}")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 from .. import Policy, PolicyError, load, printable
 
 if TYPE_CHECKING:
-    from .. import Key
+    from .. import Key, Ledger
 
 
 def add_root(parser: argparse.ArgumentParser, *, positional: bool = True) -> None:
@@ -40,7 +40,7 @@ def add_gate_options(parser: argparse.ArgumentParser) -> None:
     add_attested(parser)
 
 
-def add_gate(parser: argparse.ArgumentParser, help: str = "may be left out if the policy has only one") -> None:
+def add_gate(parser: argparse.ArgumentParser, help: str = "default: `merge`, or the only gate") -> None:
     parser.add_argument("--gate", action="append", default=[], metavar="NAME", help=help)
 
 
@@ -104,6 +104,15 @@ def key_of(arguments: argparse.Namespace) -> "Key":
     return Key(arguments.key, passphrase=_ask_passphrase)
 
 
+def ledger_of(arguments: argparse.Namespace) -> "Ledger":
+    """For a command with `add_policy_options`, in a project that need not have a policy."""
+    from .. import Ledger
+
+    policy = policy_of(arguments) if arguments.policy or arguments.policy_ref or arguments.param else None
+    key = key_of(arguments) if "key" in arguments else None
+    return Ledger(root_of(arguments), key=key, policy=policy, params=params_of(arguments, policy) if policy else None)
+
+
 def pairs(words: list[str], flag: str, noun: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for word in words:
@@ -125,7 +134,11 @@ def is_terminal(stream: TextIO) -> bool:
 
 
 def say(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    """Tell the user. A reader that has gone away, such as `head`, must not change the exit code."""
+    try:
+        print(printable(text), file=sys.stderr, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 def _ask_passphrase(source: str) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..ledger.waivers import waive
+from ..ledger.waivers import waive, warn_of_unused
 from ..runtime.plan import InputPlan, MachinePlan, MemberPlan, ParamPlan, Plan
 from .checking.names import Entity, Module
 from .codegen.generation import generate
@@ -38,6 +38,7 @@ def assemble(
         sha256=sources.sha256,
         commit=sources.revision.commit if sources.revision else None,
         waive=waive if graph.waivable else None,
+        warn_of_waivers=warn_of_unused if graph.waivable else None,
         waivable_codes=_waivable_codes(graph),
     )
 

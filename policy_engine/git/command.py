@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import IO, NamedTuple
 
 from ..model.errors import EvaluationError, InputMissing
+from ..system.installation import KEY_VARIABLE
 
 _TIMEOUT_SECONDS = 300
 _SETTINGS = (
@@ -23,14 +24,17 @@ _SETTINGS = (
     ("core.warnAmbiguousRefs", "true"),
 )
 _ENVIRONMENT = {
-    "GIT_ALLOW_PROTOCOL": "",  # Stops a fetch where git is too old to know GIT_NO_LAZY_FETCH.
     "GIT_GRAFT_FILE": os.path.join(os.devnull, "none"),
-    "GIT_NO_LAZY_FETCH": "1",
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_OPTIONAL_LOCKS": "0",
-    "GIT_TERMINAL_PROMPT": "0",
     "LC_ALL": "C",
 }
+_OFFLINE = {
+    "GIT_ALLOW_PROTOCOL": "",  # Stops a fetch where git is too old to know GIT_NO_LAZY_FETCH.
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+}
+_FOR_REMOTES = ("GIT_ALLOW_PROTOCOL", "GIT_ASKPASS", "GIT_HTTP_", "GIT_PROXY_", "GIT_SSH", "GIT_SSL_", "GIT_TERMINAL_")
 # These describe the user's installation. Other GIT_ variables, such as a hook inherits, describe another command.
 _INHERITED = (
     "GIT_ATTR_NOSYSTEM",
@@ -60,11 +64,21 @@ class Git(NamedTuple):
     folder: str
     settings: tuple[tuple[str, str], ...] = ()
     variables: tuple[tuple[str, str], ...] = ()
+    is_online: bool = False  # it may reach a remote, with the user's credentials
 
     def run(
-        self, command: str, *arguments: str, stdin: bytes = b"", ok: Collection[int] = (0,), to: IO[bytes] | None = None
+        self,
+        command: str,
+        *arguments: str,
+        stdin: bytes = b"",
+        ok: Collection[int] = (0,),
+        to: IO[bytes] | None = None,
+        holding: Collection[int] = (),
     ) -> GitResult:
-        """Run one command, with its output in the result or `to` a file. A status not in `ok` is an EvaluationError."""
+        """Run one command, with its output in the result or `to` a file. A status not in `ok` is an EvaluationError.
+
+        `holding` are descriptors of locks, which git then keeps even if this process is killed.
+        """
         import subprocess
 
         # `check-ignore` refuses this option.
@@ -79,6 +93,9 @@ class Git(NamedTuple):
                 stderr=subprocess.PIPE,
                 env=self._environment(),
                 timeout=_TIMEOUT_SECONDS,
+                pass_fds=tuple(holding),
+                # A Ctrl-C must not end the git that records a failure. Only a fetch or a push needs the terminal.
+                start_new_session=not self.is_online,
             )
         except FileNotFoundError:
             raise InputMissing("there is no `git` on the path; install git") from None
@@ -113,6 +130,10 @@ class Git(NamedTuple):
         commit = result.stdout.strip()
         return commit.decode() if result.status == 0 and commit.isalnum() else None
 
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        """Say whether a commit is another or one before it. One that this clone lacks is neither."""
+        return self.run("merge-base", "--is-ancestor", "--", older, newer, ok=(0, 1, 128)).status == 0
+
     def configured(self, *settings: tuple[str, str]) -> "Git":
         return self._replace(settings=self.settings + settings)
 
@@ -120,7 +141,8 @@ class Git(NamedTuple):
         environment = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith("GIT_") or name.startswith(_INHERITED)
+            if not name.startswith("GIT_") or name.startswith(_INHERITED + _FOR_REMOTES * self.is_online)
+            if name != KEY_VARIABLE and (self.is_online or "PRIVATE KEY-----" not in value)
         }
         # Unlike `-c`, these variables can carry a key with `=` in it.
         count = int(environment.get("GIT_CONFIG_COUNT") or 0)
@@ -128,7 +150,13 @@ class Git(NamedTuple):
             environment[f"GIT_CONFIG_KEY_{count}"] = key
             environment[f"GIT_CONFIG_VALUE_{count}"] = value
             count += 1
-        return environment | _ENVIRONMENT | dict(self.variables) | {"GIT_CONFIG_COUNT": str(count)}
+        return (
+            environment
+            | _ENVIRONMENT
+            | ({} if self.is_online else _OFFLINE)
+            | dict(self.variables)
+            | {"GIT_CONFIG_COUNT": str(count)}
+        )
 
 
 def failure(command: str, stderr: bytes) -> EvaluationError:

@@ -10,27 +10,49 @@ from .command import Git
 _STATUSES = {b"A": "added", b"D": "deleted", b"M": "modified", b"T": "modified"}
 # `--numstat` gives no counts for what git takes as binary, which an attribute or one NUL byte can bring about.
 # So the lines are counted from a patch, where `--text` overrules both.
-_OPTIONS = (
-    *("-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", "--submodule=short"),
-    *("--patch", "--text", "--unified=0", "--diff-algorithm=myers"),
-)
-_RAW_ENTRY = rb":\d+ \d+ \w+ \w+ ([ADMT])\0([^\0]*)\0"
+_PATCH = ("--submodule=short", "--patch", "--text", "--unified=0", "--diff-algorithm=myers")
+RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+_RAW_ENTRY = rb":(\d+) (\d+) (\w+) (\w+) ([ADMT])\0([^\0]*)\0"
+
+
+class Version(NamedTuple):
+    """A file's mode and blob. Both are all zeros where there is no file."""
+
+    mode: str
+    id: str
+
+
+class Edit(NamedTuple):
+    """How one path differs between two trees. The path is from the repository's top."""
+
+    path: str
+    status: str
+    before: Version
+    after: Version
 
 
 class Difference(NamedTuple):
-    path: str
-    status: str
+    edit: Edit
     added: int
     removed: int
 
 
+def edits(git: Git, old: str, new: str) -> list[Edit]:
+    """Compare two commits or trees."""
+    return edits_in(git.run("diff-tree", *RAW, old, new, "--").stdout)
+
+
+def edits_in(raw: bytes) -> list[Edit]:
+    return [_edit(match) for match in re.finditer(_RAW_ENTRY, raw)]
+
+
 def differences(git: Git, old: str, new: str) -> list[Difference]:
-    """Compare two commits or trees. Paths are from the repository's top."""
-    output = git.run("diff-tree", *_OPTIONS, old, new, "--").stdout
+    """Compare two commits or trees, and count the lines."""
+    output = git.run("diff-tree", *RAW, *_PATCH, old, new, "--").stdout
     entries, offset = [], 0
     raw_entry = re.compile(_RAW_ENTRY)
     while match := raw_entry.match(output, offset):
-        entries.append((match[1], match[2]))
+        entries.append((match[5], _edit(match)))
         offset = match.end()
     counts = _line_counts(output, offset) if offset < len(output) else []
 
@@ -39,11 +61,16 @@ def differences(git: Git, old: str, new: str) -> list[Difference]:
     if sum(widths) != len(counts):
         raise EvaluationError("cannot understand the output of `git diff-tree`")
     found, position = [], 0
-    for (status, path), width in zip(entries, widths, strict=True):
+    for (_, edit), width in zip(entries, widths, strict=True):
         added, removed = map(sum, zip(*counts[position : position + width], strict=True))
-        found.append(Difference(os.fsdecode(path), _STATUSES[status], added, removed))
+        found.append(Difference(edit, added, removed))
         position += width
     return found
+
+
+def _edit(match: re.Match[bytes]) -> Edit:
+    old_mode, new_mode, old_id, new_id = (part.decode() for part in match.group(1, 2, 3, 4))
+    return Edit(os.fsdecode(match[6]), _STATUSES[match[5]], Version(old_mode, old_id), Version(new_mode, new_id))
 
 
 def _line_counts(output: bytes, offset: int) -> list[tuple[int, int]]:

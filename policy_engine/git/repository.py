@@ -14,6 +14,8 @@ class Repository(NamedTuple):
     prefix: str  # From the top to the folder that was asked about: empty, or ending in `/`.
     index_file: str
     objects: str
+    common: str  # The part of `.git` that all worktrees share.
+    object_format: str
 
     @property
     def git(self) -> Git:
@@ -43,7 +45,14 @@ def watching_repository(folder: str) -> Repository:
 def find_repository(folder: str) -> Repository:
     """Give the repository whose work tree holds a folder. Raises InputMissing if there is none."""
     git = Git(folder)
-    questions = (["--show-toplevel"], ["--show-prefix"], ["--git-path", "index"], ["--git-path", "objects"])
+    questions = (
+        ["--show-toplevel"],
+        ["--show-prefix"],
+        ["--git-path", "index"],
+        ["--git-path", "objects"],
+        ["--git-common-dir"],
+        ["--show-object-format"],
+    )
     words = [word for question in questions for word in question]
     result = git.run("rev-parse", "--path-format=absolute", "--is-inside-work-tree", *words, ok=(0, 128))
     inside, *answers = os.fsdecode(result.stdout).removesuffix("\n").split("\n")
@@ -56,3 +65,10 @@ def find_repository(folder: str) -> Repository:
     if len(answers) != len(questions):  # A folder's name holds a newline.
         answers = [git.text("rev-parse", "--path-format=absolute", *question) for question in questions]
     return Repository(*answers)
+
+
+def usual_base(git: Git) -> str | None:
+    """Name the main branch. A remote's comes first, since the agent can commit to a local one and so empty the diff."""
+    remote = git.text("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD", ok=(0, 1, 128))
+    names = filter(None, (remote, "origin/main", "origin/master", "main", "master"))
+    return next((name for name in names if git.commit_id(name)), None)

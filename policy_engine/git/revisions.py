@@ -7,6 +7,7 @@ from ..model.limits import require_size
 from ..project.files import Project
 from ..project.paths import normalise
 from .command import Git, quoted
+from .committed import commit_named
 from .repository import find_repository
 
 _NOT_FILES = {"040000": "a directory", "120000": "a symlink", "160000": "a submodule"}
@@ -26,7 +27,7 @@ def read_at_revision(project: Project, path: str, rev: str) -> bytes:
     except InputMissing as error:
         raise EvaluationError(f"cannot read {name}: {error}", path) from None
     git = repository.git
-    commit = git.commit_id(rev)
+    commit = commit_named(project, git, rev)
     if commit is None:
         raise EvaluationError(f"the revision {quoted(rev)} does not name a commit; fetch it, or correct it", path)
 

@@ -8,10 +8,16 @@ from typing import NamedTuple
 
 from ..model.errors import EvaluationError, InputMissing
 from ..project.files import Project
+from ..system.background import in_background
 from ..system.installation import LEDGER
 from .command import Git, quoted
-from .index import GITLINK, Entry, private_index, set_entries
+from .committed import CommittedProject
+from .diff import RAW, edits_in
+from .index import GITLINK, Entry, private_index, scratch_git, set_entries
+from .objects import object_sizes, read_objects
 from .repository import Repository, find_repository, repository_of, watching_repository
+
+_CONVERTED = rb"\r(?=\n)|(?<=\$Id):[^$\n]*(?=\$)"
 
 
 class Snapshot(NamedTuple):
@@ -22,7 +28,10 @@ class Snapshot(NamedTuple):
 def snapshot_of(project: Project) -> Snapshot:
     """Give the one snapshot of a check. It leaves out the ledger's file."""
     repository = repository_of(project)
-    return project.memory.held(snapshot, lambda: snapshot(repository, without=repository.prefix + LEDGER))
+    ledger = repository.prefix + LEDGER
+    if isinstance(project, CommittedProject):
+        return project.memory.held(snapshot, lambda: _of_commit(repository, project.commit, ledger))
+    return project.memory.held(snapshot, lambda: snapshot(repository, without=ledger))
 
 
 def tree_now(root: str) -> str:
@@ -40,10 +49,47 @@ def snapshot(repository: Repository, *, without: str | None = None) -> Iterator[
         if without is not None and _may_be_staged_file(git, without):
             git.run("update-index", "--force-remove", "--", without)
         tree = _write_tree(git)
-        if gitlinks := _updated_gitlinks(git, tree):
-            set_entries(git, gitlinks)
+        with in_background(lambda: _updated_gitlinks(git, tree)) as await_gitlinks:
+            corrections = _hidden_by_conversion(git, tree) + await_gitlinks()
+        if corrections:
+            set_entries(git, corrections)
             tree = _write_tree(git)
         yield Snapshot(tree, git)
+
+
+@contextmanager
+def _of_commit(repository: Repository, commit: str, without: str) -> Iterator[Snapshot]:
+    with scratch_git(repository) as git:
+        if git.text("ls-tree", commit, "--", without).startswith("100"):
+            git.run("read-tree", commit)
+            git.run("update-index", "--force-remove", "--", without)
+            yield Snapshot(_write_tree(git), git)
+        else:
+            yield Snapshot(git.text("rev-parse", commit + "^{tree}"), git)
+
+
+def _hidden_by_conversion(git: Git, tree: str) -> list[Entry]:
+    """Find the files that differ from `HEAD` only by what staging took out: line endings, and the text of an `$Id$`.
+
+    They keep the blob of `HEAD`. Else bytes that were committed past the conversion would be in no tree that is judged.
+    """
+    raw = git.run("diff-tree", *RAW, "--diff-filter=M", "HEAD", tree, "--", ok=(0, 128)).stdout
+    files = [each for each in edits_in(raw) if each.before.mode.startswith("100") and each.before.id != each.after.id]
+    sizes = object_sizes(git, [each.after.id for each in files])
+    converted = [each for each, size in zip(files, sizes, strict=True) if size != _size_on_disk(git, each.path, size)]
+    blobs = read_objects(git, [version.id for each in converted for version in (each.before, each.after)])
+    return [
+        Entry(each.after.mode.encode(), each.before.id.encode(), os.fsencode(each.path))
+        for each, old, new in zip(converted, blobs[::2], blobs[1::2], strict=True)
+        if old and new and re.sub(_CONVERTED, b"", old.content) == re.sub(_CONVERTED, b"", new.content)
+    ]
+
+
+def _size_on_disk(git: Git, path: str, if_absent: int | None) -> int | None:
+    try:
+        return os.lstat(os.path.join(git.folder, path)).st_size
+    except OSError:
+        return if_absent
 
 
 def _may_be_staged_file(git: Git, path: str) -> bool:

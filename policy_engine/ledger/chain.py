@@ -1,4 +1,4 @@
-"""The order of records. Merged branches make the chain a DAG, and the order of lines means nothing."""
+"""The order of records. Clones that write at the same time make the chain a DAG."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
@@ -19,9 +19,9 @@ def in_order(entries: Mapping[str, Entry], attested: Collection[str]) -> list[En
     """Each record after those it follows, and otherwise by time.
 
     Attested records are ordered first, with the others taking no time. Else an unsigned record dated in the future
-    could hold back the signed ones after it, and so choose which of two branches has the last word.
+    could hold back the signed ones after it, and so choose which of two clones has the last word.
     """
-    before = {id: set(entry.body["previous"]) for id, entry in entries.items()}
+    before = {id: entries.keys() & entry.body["previous"] for id, entry in entries.items()}
     times = {id: to_time(entry.body["time"]) for id, entry in entries.items()}
     if 0 < len(attested) < len(entries):
         eager = _sorted(before, lambda id: (id in attested, times[id]))

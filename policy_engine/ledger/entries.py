@@ -1,81 +1,86 @@
-"""The ledger's lines, to and from verified bodies."""
+"""A record as it is stored: a line that holds one envelope."""
 
-import hashlib
 import json
-from contextlib import suppress
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..model.errors import EvaluationError, InputInvalid
+from ..model.digests import sha256_of
+from ..model.errors import InputInvalid
 from ..model.validation import mismatches
-from ..model.wording import quoted
-from ..system.installation import LEDGER
-from .envelopes import Envelope, tree_subject, unwrap, wrap
-from .keys import SigningKey, public_key_in
-from .records import BODY_TYPES, KINDS, RECORD_PREFIX, RECORD_TYPE
+from .filing import steps_key, tree_key
+from .records import BODY_TYPES, RECORD_FORMAT, RECORD_PREFIX
+from .signing.envelopes import Envelope, tree_subject, unwrap, wrap
+from .signing.keys import SigningKey, public_key_in
 
 
 class Entry(NamedTuple):
-    """A well-formed record. If its body names a key, that key signed it; it may not be a trusted one."""
+    """A record. Once `verified` has passed it, a key that its body names has signed it; it may not be a trusted one."""
 
     id: str
+    format: int
     body: dict[str, Any]
-    line: int
+    line: bytes
+    envelope: Envelope
+    stated_subject: Any
+
+    @property
+    def is_understood(self) -> bool:
+        """False for a kind or a format of a later release."""
+        return (self.format, self.body["kind"]) in BODY_TYPES
+
+    @property
+    def subject(self) -> str:
+        body = self.body
+        if self.format > 1:
+            return str(body.get("subject"))
+        is_step = body["kind"] == "step"
+        return steps_key(str(body.get("machine")), str(body.get("run"))) if is_step else tree_key(str(body.get("tree")))
+
+    @property
+    def keys(self) -> list[str]:
+        """All that it is filed under."""
+        trails = self.body.get("trails") if self.format > 1 else [tree_key(str(self.body.get("tree")))]
+        return list(dict.fromkeys([self.subject, *map(str, trails if isinstance(trails, list) else ())]))
 
 
-def line_of(body: dict[str, Any], key: SigningKey | None) -> bytes:
+def signed_entry(body: dict[str, Any], key: SigningKey | None) -> Entry:
     """The body names its key, so that taking the signature away cannot pass for never having signed."""
     body = body | {"key": key.public if key else None}
-    return wrap(_subject(body), RECORD_TYPE, body, key).encode()
+    return verified(decoded(wrap(_stated_subject(body), f"{RECORD_PREFIX}{RECORD_FORMAT}", body, key).encode()))
 
 
-def read_entries(content: bytes, known: dict[bytes, Entry]) -> dict[str, Entry]:
-    """Give each record once, by id. `known` keeps the lines that were verified, for the next reading."""
-    entries: dict[str, Entry] = {}
-    for number, line in enumerate(content.removeprefix(b"\xef\xbb\xbf").split(b"\n"), 1):
-        if not (line := line.strip()):
-            continue
-        if line not in known:
-            try:
-                known[line] = parse_line(line, number)
-            except InputInvalid as fault:
-                if is_torn(line):
-                    continue
-                raise InputInvalid(_explained(fault, line), LEDGER, number) from None
-        entries.setdefault(known[line].id, known[line])
-    for entry in entries.values():
-        for id in entry.body["previous"]:
-            if id not in entries:
-                message = f"the record before this one, {quoted(id[:12])}, is gone or was changed; restore it from git"
-                raise InputInvalid(message, LEDGER, entry.line)
-    return entries
+def lines_of(bundle: bytes) -> Iterator[tuple[int, bytes]]:
+    """Give the lines of a file of envelopes that are not blank, with their numbers."""
+    lines = (line.strip() for line in bundle.removeprefix(b"\xef\xbb\xbf").split(b"\n"))
+    return ((number, line) for number, line in enumerate(lines, 1) if line)
 
 
-def ids_in(content: bytes) -> list[str]:
-    """Nothing is verified: an id only picks out a record that was."""
-    ids = []
-    for line in content.decode("utf-8-sig", "replace").split("\n"):
-        with suppress(InputInvalid):
-            ids.append(hashlib.sha256(unwrap(line).body).hexdigest())
-    return ids
-
-
-def parse_line(line: bytes, number: int) -> Entry:
+def decoded(line: bytes) -> Entry:
+    """Read a line without checking it, to learn what it claims to be about. Raises InputInvalid."""
+    if line.startswith((b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")):
+        raise InputInvalid("it is a conflict marker")
     envelope = unwrap(line.decode(errors="replace"))
     statement = envelope.statement()
-    format, body = statement.get("predicateType"), statement.get("predicate")
-    if format != RECORD_TYPE and isinstance(format, str) and format.startswith(RECORD_PREFIX):
-        raise EvaluationError(f"this release cannot read a record of format {quoted(format)}; upgrade", LEDGER, number)
-    if format != RECORD_TYPE or not isinstance(body, dict) or body.get("kind") not in KINDS:
+    format, body = str(statement.get("predicateType")).removeprefix(RECORD_PREFIX), statement.get("predicate")
+    is_format = format.isascii() and format.isdigit() and len(format) < 6 and format != statement.get("predicateType")
+    if not is_format or not isinstance(body, dict) or not isinstance(body.get("kind"), str):
         raise InputInvalid("it is not a record")
-    _require_signature(envelope, body.get("key"))
+    return Entry(sha256_of(envelope.body), int(format), body, line, envelope, statement.get("subject"))
+
+
+def verified(entry: Entry) -> Entry:
+    """Check a record's signature and its form. Raises InputInvalid."""
+    _require_signature(entry.envelope, entry.body.get("key"))
+    if not entry.is_understood:
+        return entry
     try:
-        for mismatch in mismatches(BODY_TYPES[body["kind"]], body):
-            raise InputInvalid(mismatch.message(body["kind"]))
+        for mismatch in mismatches(BODY_TYPES[entry.format, entry.body["kind"]], entry.body):
+            raise InputInvalid(mismatch.message(entry.body["kind"]))
     except RecursionError:
         raise InputInvalid("it is nested too deeply") from None
-    if statement.get("subject") != [_subject(body)]:
+    if entry.stated_subject != [_stated_subject(entry.body)]:
         raise InputInvalid("its subject is not what the record is about")
-    return Entry(hashlib.sha256(envelope.body).hexdigest(), body, number)
+    return entry
 
 
 def is_torn(line: bytes) -> bool:
@@ -102,15 +107,7 @@ def _require_signature(envelope: Envelope, key: Any) -> None:
         raise InputInvalid("it was changed after signing")
 
 
-def _subject(body: dict[str, Any]) -> dict[str, Any]:
+def _stated_subject(body: dict[str, Any]) -> dict[str, Any]:
     if body["kind"] == "approval" and body.get("file") is not None:
         return {"name": body["file"], "digest": {"sha256": body.get("sha256")}}
     return tree_subject(body["tree"])
-
-
-def _explained(fault: InputInvalid, line: bytes) -> str:
-    if line.startswith((b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")):
-        return f"a merge left a conflict marker; keep both sides, and add `{LEDGER} merge=union` to .gitattributes"
-    if b"\0" in line:
-        return "the ledger holds a NUL byte; restore it from git, or save it as UTF-8"
-    return f"this line of the ledger is invalid: {fault}; restore it from git"

@@ -1,10 +1,14 @@
-"""Hides the common shapes of secrets in what a run leaves behind."""
+"""Keeps secrets out of records and logs."""
 
+import json
 import re
 from collections.abc import Sequence
+from typing import Any
 
 MASK = "[masked]"
-_NAME = r"(?:token|secret|password|passwd|passphrase|(?:api|access|secret|private)[_-]?key)"
+_NAME = (
+    r"(?:token|secret|password|passwd|passphrase|[_-]pass|[_-]pwd|credentials?|(?:api|access|secret|private)[_-]?key)"
+)
 # In each pattern, the last group that matched is the secret. No part can backtrack, so time is linear in the text.
 _SHAPES = re.compile(
     "|".join(
@@ -15,24 +19,44 @@ _SHAPES = re.compile(
             r"(?<![\w-])(eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)",
             r"://[^\s/:@]*+:([^\s/@]++)@",
             r"(?i:\bbearer |\bauthorization: (?:basic|token) )([\w.~+/=-]{8,}+)",
+            r"(?<![\w-])(?:-u|--user)[ =][^\s:]++:(\S++)",
+            rf"(?i:(?<![\w-])(?:--?(?!no-)(?:[a-z]{{1,20}}+-){{0,3}}{_NAME}|x-(?:[a-z]{{1,20}}+-){{0,3}}{_NAME}:) )"
+            r"([^\s\"'-][^\s\"']*+)",
+            r"\b(?:mysql|mariadb|sshpass)\w{0,10}+(?: [^\s]{1,200}+){0,8}? -p ?(\S++)",
             rf"(?i:{_NAME})(?:=|[\"']: ?(?=[\"']))"
             r"(\"[^\"\n]{1,4096}+\"|'[^'\n]{1,4096}+'|[^\s\"'&;|=][^\s\"'&;|]*+)",
         )
     ),
     re.ASCII,
 )
-_SECRET_FLAG = re.compile(rf"--(?!no-)(?:[a-z]+-)*{_NAME}", re.IGNORECASE)
+_SECRET_FIELD = re.compile(rf"{_NAME}$", re.IGNORECASE)
 
 
 def masked(text: str) -> str:
     return _SHAPES.sub(_without_secret, text)
 
 
-def masked_argv(argv: Sequence[str]) -> list[str]:
-    return [
-        MASK if _SECRET_FLAG.fullmatch(before) and not word.startswith("-") else masked(word)
-        for before, word in zip(("", *argv), argv, strict=False)
-    ]
+def masked_value(value: Any, field: str = "") -> Any:
+    """Mask each text in plain data, by its shape or by the name of its field."""
+    if isinstance(value, dict):
+        return {name: masked_value(each, str(name)) for name, each in value.items()}
+    if isinstance(value, list):
+        return [masked_value(each, field) for each in value]
+    if not isinstance(value, str):
+        return value
+    return MASK if value and _SECRET_FIELD.search(field) else masked(value)
+
+
+def shown_argv(argv: Sequence[str], public: str) -> list[str]:
+    """Keep the program, and the words that the text `public` shows anyway. No pattern can tell every secret."""
+
+    def is_public(word: str) -> bool:
+        spellings = {word, json.dumps(word, ensure_ascii=False)[1:-1].replace("{", "{{").replace("}", "}}")}
+        return any(re.search(rf"(?<![\w-]){re.escape(each)}(?![\w-])", public) for each in spellings)
+
+    if list(argv[:2]) == ["sh", "-ec"]:
+        public += " -ec"
+    return [word if is_public(word) else MASK if at or " " in word else masked(word) for at, word in enumerate(argv)]
 
 
 def _without_secret(found: re.Match[str]) -> str:

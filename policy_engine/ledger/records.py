@@ -2,17 +2,19 @@
 
 from typing import Any
 
+from ..model.commands import argv_sha256
 from ..model.types import ANY, BOOL, FLOAT, INT, STR, TIME, Field, Type, list_of, map_of, optional
 
-RECORD_PREFIX = "urn:policy-engine:record:"
-RECORD_TYPE = RECORD_PREFIX + "v1"
-ALL = "all"
+RECORD_PREFIX = "urn:policy-engine:record:v"
+RECORD_FORMAT = 2
+ALL, REVOCATION = "all", "revocation"
 TIMED_OUT, TREE_CHANGED, SIGNALLED = 124, 125, 128
 
 Record = dict[str, Any]
 
 _OUTCOME = Type("choice", choices=("exited", "timeout", "signal", "tree-changed", "manual"), closed=True)
 _ENDING = _OUTCOME._replace(choices=tuple(each for each in _OUTCOME.choices if each != "tree-changed"))
+_STATUS = Type("choice", choices=("current", "stale", "overtaken", "revoked"), closed=True)
 _COMMON = {"kind": STR, "time": TIME, "tree": STR, "author": optional(STR)}
 _OWN: dict[str, dict[str, Type]] = {
     "run": {
@@ -41,11 +43,16 @@ _OWN: dict[str, dict[str, Type]] = {
     },
 }
 _ONLY_STORED = {"previous": list_of(STR), "key": optional(STR)}
+_FILED = {"subject": STR, "trails": list_of(STR), "base": optional(STR)}
+_STORED_SINCE_FORMAT_2 = {"run": {"argv_sha256": STR, "touched": optional(STR)}, REVOCATION: {"revokes": STR}}
 _ONLY_SEEN = {"id": STR, "signer": optional(STR), "key": optional(STR), "roles": list_of(STR), "emails": list_of(STR)}
+_BEARING = {"status": optional(_STATUS), "objection": optional(STR), "by_author": optional(BOOL)}
 _SEEN_OTHERWISE = {
-    "run": {"outcome": _OUTCOME, "manual": BOOL},
-    "approval": {"tree": optional(STR)},
+    "run": {"outcome": _OUTCOME, "manual": BOOL, "argv_sha256": STR, "touched": optional(STR)},
+    "approval": {"tree": optional(STR), **_BEARING},
+    "waiver": _BEARING,
     "step": {"actor": optional(STR), "claimed_actor": STR},
+    REVOCATION: {"revokes": STR},
 }
 
 
@@ -54,33 +61,41 @@ def _record(fields: dict[str, Type], **more: Any) -> Type:
 
 
 KINDS = tuple(_OWN)
-BODY_TYPES = {kind: _record(_COMMON | _ONLY_STORED | own, closed=True) for kind, own in _OWN.items()}
-RECORD_TYPES = {kind: _record(_COMMON | _ONLY_SEEN | own | _SEEN_OTHERWISE.get(kind, {})) for kind, own in _OWN.items()}
+# By format and kind. A body of format 2 may have further fields, so that a later release can add some.
+BODY_TYPES = {(1, kind): _record(_COMMON | _ONLY_STORED | own, closed=True) for kind, own in _OWN.items()} | {
+    (2, kind): _record(_COMMON | _ONLY_STORED | _FILED | _OWN.get(kind, {}) | _STORED_SINCE_FORMAT_2.get(kind, {}))
+    for kind in (*KINDS, REVOCATION)
+}
+_SEEN = {kind: _COMMON | _ONLY_SEEN | _OWN.get(kind, {}) | seen for kind, seen in _SEEN_OTHERWISE.items()}
+RECORD_TYPES = {kind: _record(_SEEN[kind]) for kind in KINDS}
 _EVERY_FIELD = {field.name: optional(field.type) for type in RECORD_TYPES.values() for field in type.fields}
 RECORD_TYPES[ALL] = _record(_EVERY_FIELD | _COMMON | _ONLY_SEEN | {"tree": optional(STR)})
-_BLANK = {kind: dict.fromkeys(field.name for field in type.fields) for kind, type in RECORD_TYPES.items()}
+_DECLARED = {kind: [field.name for field in type.fields] for (_, kind), type in BODY_TYPES.items()}
+_COPIED = {kind: [name for name in _DECLARED[kind] if name in seen] for kind, seen in _SEEN.items()}
 
 
 def record_of(id: str, body: dict[str, Any]) -> Record:
     """Give an unattested record, in which a policy that reads only the obvious field is not misled."""
-    record: Record = _BLANK[body["kind"]] | body | {"id": id, "key": None, "roles": [], "emails": []}
-    del record["previous"]
-    if body["kind"] == "run":
-        record["outcome"], record["exit_code"] = result_of(body)
+    kind = body["kind"]
+    record: Record = dict.fromkeys(_SEEN[kind]) | {name: body.get(name) for name in _COPIED[kind]}
+    record.update(id=id, key=None, roles=[], emails=[])
+    if kind == "run":
+        record["outcome"], record["exit_code"] = _result_of(body)
         record["manual"] = body["outcome"] == "manual"
-    elif body["kind"] == "approval" and record["file"] is not None:
+        record["argv_sha256"] = record["argv_sha256"] or argv_sha256(body["argv"])
+    elif kind == "approval" and record["file"] is not None:
         record["tree"] = None
-    elif body["kind"] == "step":
+    elif kind == "step":
         record["claimed_actor"] = body["actor"]
     return record
 
 
-def result_of(run: dict[str, Any]) -> tuple[str, int]:
+def _result_of(run: dict[str, Any]) -> tuple[str, int]:
     """Give a run's outcome, and an exit code that is 0 only for a pass."""
     if run["outcome"] == "timeout":
         return "timeout", TIMED_OUT
     if run["outcome"] == "signal":
         return "signal", run["exit_code"] or SIGNALLED
-    if run["outcome"] == "exited" and run.get("tree_after") != run["tree"]:
+    if run["outcome"] == "exited" and (run.get("tree_after") != run["tree"] or run.get("touched")):
         return "tree-changed", run["exit_code"] or TREE_CHANGED
     return run["outcome"], run["exit_code"]

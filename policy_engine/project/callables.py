@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from types import CodeType, FunctionType, MethodType
+from types import CodeType, FunctionType, MethodType, ModuleType
 
 # The flags of a code object, as `inspect` names them.
 _CO_GENERATOR, _CO_COROUTINE, _CO_ASYNC_GENERATOR = 0x20, 0x80, 0x200
@@ -27,12 +27,12 @@ def deferring_kind(target: object) -> str | None:
 
 
 def mentions(target: object, name: str) -> bool:
-    """Whether its code, or that of what it wraps or closes over, has an attribute or a global of this name."""
+    """Whether its code, or that of what it wraps or calls in its own package, has an attribute of this name."""
     found = {id(target): target}
     pending = [target]
     while pending and len(found) < _MOST_LAYERS:
         current = pending.pop()
-        if isinstance(current, FunctionType) and _is_named_in(current.__code__, name):
+        if isinstance(current, FunctionType) and name in _names_in(current.__code__):
             return True
         inner = {id(each): each for each in _held_by(current) if callable(each) and id(each) not in found}
         found |= inner
@@ -59,11 +59,25 @@ def _held_by(target: object) -> Iterator[object]:
         for cell in target.__closure__ or ():
             with suppress(ValueError):  # the variable has no value yet
                 yield cell.cell_contents
-    elif not isinstance(target, type):
+        yield from _helpers_of(target)
+    elif isinstance(target, MethodType):
+        yield from vars(type(target.__self__)).values()
+    else:
+        yield from vars(target if isinstance(target, type) else type(target)).values()
         yield from getattr(target, "__dict__", {}).values()
 
 
-def _is_named_in(code: CodeType, name: str) -> bool:
-    return name in code.co_names or any(
-        _is_named_in(each, name) for each in code.co_consts if isinstance(each, CodeType)
+def _helpers_of(function: FunctionType) -> Iterator[object]:
+    """The functions and classes of its own package that it names, directly or through a module."""
+    names, package = _names_in(function.__code__), str(function.__module__).partition(".")[0]
+    named = [function.__globals__.get(name) for name in names]
+    named += [vars(each).get(name) for each in named if isinstance(each, ModuleType) for name in names]
+    return (
+        each
+        for each in named
+        if isinstance(each, FunctionType | type) and str(each.__module__).partition(".")[0] == package
     )
+
+
+def _names_in(code: CodeType) -> set[str]:
+    return set(code.co_names).union(*(_names_in(each) for each in code.co_consts if isinstance(each, CodeType)))

@@ -26,6 +26,7 @@ class Memory:
         "policy_commit",
         "sizes",
         "tool_call",
+        "warnings",
     )
 
     def __init__(self, policy_commit: str | None) -> None:
@@ -38,6 +39,7 @@ class Memory:
         self.documents: list[Document] = []
         self.attested: dict[int, Any] = {}
         self.consulted: set[str] = set()
+        self.warnings: dict[str, str] = {}  # what readers passed over: the code of each message
         self._results: dict[Hashable, Any] = {}
         self._held: dict[Hashable, Any] = {}
         self._stack: ExitStack | None = None

@@ -3,17 +3,14 @@
 import os
 from typing import Any
 
+from ..git.change import change_of
 from ..git.command import Git, quoted
-from ..git.diff import Difference, differences
-from ..git.history import history_of
-from ..git.repository import Repository, repository_of
-from ..git.snapshot import snapshot_of
+from ..git.diff import Difference
+from ..git.repository import Repository
 from ..model.errors import EvaluationError, InputMissing
 from ..project.files import Project
 from ..project.paths import normalise
 from ..project.registry import Registry
-from ..system.background import in_background
-from ..system.installation import LEDGER
 
 REGISTRY = Registry()
 
@@ -26,22 +23,16 @@ def read_git(project: Project, base: str) -> dict[str, Any]:
     """Everything that differs between the merge base with `base` and the work tree, untracked files included.
     `tree` is the id that a commit of the work tree would have. Both leave out ignored files and the ledger.
     """
-    repository = repository_of(project)
-    ledger = repository.prefix + LEDGER
-    with in_background(lambda: history_of(repository.git, base, ledger)) as await_history:
-        work = snapshot_of(project)
-        history = await_history()
-    found = differences(work.git, history.merge_base, work.tree)
-    # A ledger that the base has looks deleted, since the snapshot never has one.
-    changes = [_change(each, repository) for each in found if (each.path, each.status) != (ledger, "deleted")]
-    changes.sort(key=lambda change: change["path"])
-    for change in changes:
-        project.place(change, change["path"], pointers=False)
+    change = change_of(project, base)
+    history, changes = change.history, [_entry(each, change.repository) for each in change.differences]
+    changes.sort(key=lambda entry: entry["path"])
+    for entry in changes:
+        project.place(entry, entry["path"], pointers=False)
     return {
         "head": history.head,
         "branch": history.branch,
-        "authors": history.authors,
-        "tree": work.tree,
+        "authors": sorted({author.email for author in history.authors}),
+        "tree": change.tree,
         "changes": changes,
     }
 
@@ -56,8 +47,11 @@ def is_ignored(project: Project, path: str) -> bool:
         return False
 
 
-def _change(difference: Difference, repository: Repository) -> dict[str, Any]:
+def _entry(difference: Difference, repository: Repository) -> dict[str, Any]:
     # Globs read `\` as `/`, so a file named `docs\x` would pass for one inside `docs/`.
-    if "\\" in difference.path:
-        raise EvaluationError(f"the name {quoted(difference.path)} reads as a path to another folder; rename the file")
-    return difference._asdict() | {"path": repository.relative(difference.path)}
+    if "\\" in difference.edit.path:
+        raise EvaluationError(
+            f"the name {quoted(difference.edit.path)} reads as a path to another folder; rename the file"
+        )
+    edit, added, removed = difference
+    return {"path": repository.relative(edit.path), "status": edit.status, "added": added, "removed": removed}

@@ -4,7 +4,7 @@ import shlex
 
 from ..ledger.entries import Entry
 from ..ledger.records import SIGNALLED, Record
-from ..ledger.trust import Trust
+from ..ledger.signing.trust import Trust
 
 
 def standing(entry: Entry, trust: Trust) -> str:
@@ -29,9 +29,12 @@ def summary(record: Record) -> str:
     match record["kind"]:
         case "run":
             how = record["note"] if record["manual"] else shlex.join(record["argv"])
-            return f"run {record['check']} {_ending(record['outcome'], record['exit_code'])}: {how}"
+            ending = f"is no pass, since {record['touched']} was written while it ran" if record["touched"] else None
+            return f"run {record['check']} {ending or _ending(record['outcome'], record['exit_code'])}: {how}"
+        case "revocation":
+            return f"revocation of {record['revokes'][:12]}"
         case "approval":
-            what = record["file"] or f"the tree {record['tree'][:12]}"
+            what = record["file"] or f"the change that gives the tree {record['tree'][:12]}"
             return f"approval of {what}" + (f": {record['note']}" if record["note"] else "")
         case "waiver":
             where = f" in {record['file']}" if record["file"] else ""

@@ -11,6 +11,7 @@ from ..runtime.grading.verdict import Finding, Judgement, RuleResult
 from .report import Report
 
 MOST_FINDINGS_SHOWN = 10
+_MOST_STEPS = 3
 _COLOURS = {"failed": "1;31", "unavailable": "1;35", "provisional": "1;33", "verified": "1;32", "warn": "1;36"}
 _COLOURS |= {"strong": "1", "faint": "2"}
 
@@ -25,10 +26,55 @@ class Painter:
 
 
 def render(report: Report, *, colour: bool = False, only_closing: bool = False) -> str:
+    """A closed verdict starts with what to do next. Advice is given only where it would open the gate."""
     verdict, paint = report.verdict, Painter(colour)
-    causes = [rules for rules in by_cause(verdict) if not only_closing or rules[0].grade < verdict.accepts]
-    blocks = ["\n".join(_block(verdict, rules, paint)) for rules in causes]
-    return "\n\n".join([*blocks, *_reports(verdict, paint), summary(verdict, paint)])
+    causes = [rules for rules in by_cause(verdict) if not only_closing or report.closes(rules[0].grade)]
+    told = [rules for rules in causes if report.closes(rules[0].grade) or _has_more_than_words(rules[0])]
+    blocks = ["\n".join(_block(report, rules, paint)) for rules in told]
+    notes = [] if only_closing else _on_words(report, paint)
+    ending = "\n".join([*notes, *_reports(verdict, paint), summary(verdict, paint)])
+    return "\n\n".join(filter(None, [_next_steps(report, paint), *blocks, ending]))
+
+
+def remedy(rule: RuleResult, finding: Finding) -> str:
+    """Say what would clear a finding that keeps a gate closed."""
+    if finding.code == "input-missing":
+        return f"Supply the input: {finding.message}."
+    if finding.code == "input-invalid":
+        return f"Mend {finding.file or 'the input'}."
+    if finding.code in ("gate-closed", "unattested") and finding.grade != "failed":
+        return "Have the evidence attested: by `policy-engine ci`, or by a trusted key with `--key`."
+    if finding.fix is None and finding.want is not None:
+        return (
+            "Run `policy-engine run`." if finding.want.kind == "run" else "Have a person run `policy-engine approve`."
+        )
+    return finding.fix or f"Put right what `{rule.name}` found" + (
+        f": {rule.title.rstrip('.')}." if rule.title else "."
+    )
+
+
+def _next_steps(report: Report, paint: Painter) -> str:
+    """An approval comes last, since any edit would make it stale."""
+    closing = [(rule, each) for rule in report.verdict.rules for each in rule.findings if report.closes(each.grade)]
+    closing.sort(key=lambda pair: (bool(pair[1].want and pair[1].want.kind == "approval"), RANKS[pair[1].grade]))
+    # While something is wrong or missing, it is too early to have anything attested.
+    is_wrong = [pair for pair in closing if pair[1].code not in ("gate-closed", "unattested")]
+    steps = list(dict.fromkeys(remedy(*pair) for pair in is_wrong or closing))[:_MOST_STEPS]
+    return "\n".join(
+        f"{paint('then:' if at else 'next:', 'strong')} {paint(shorten(step, 1000))}" for at, step in enumerate(steps)
+    )
+
+
+def _has_more_than_words(rule: RuleResult) -> bool:
+    return any(finding.code != "unattested" for finding in rule.findings)
+
+
+def _on_words(report: Report, paint: Painter) -> list[str]:
+    """One line for all the unattested evidence that the gate accepts."""
+    names = [name for each in report.verdict.findings if each.code == "unattested" for name in each.inputs]
+    if not names or report.closes("provisional"):
+        return []
+    return [f"{paint('provisional', 'provisional')}  {paint('not attested: ' + _names(list(dict.fromkeys(names))))}"]
 
 
 def by_cause(verdict: Judgement) -> list[list[RuleResult]]:
@@ -45,11 +91,12 @@ def worst_findings_first(rule: RuleResult) -> list[Finding]:
     return sorted(rule.findings, key=lambda finding: RANKS[finding.grade])
 
 
-def _block(verdict: Judgement, rules: list[RuleResult], paint: Painter) -> Iterator[str]:
-    rule, *others = rules
+def _block(report: Report, rules: list[RuleResult], paint: Painter) -> Iterator[str]:
+    verdict, (rule, *others) = report.verdict, rules
     label = "warn" if rule.grade == Grade.VERIFIED else rule.grade.value
     yield "  ".join([paint(label, label), paint(rule.name, "strong"), *([paint(rule.title)] if rule.title else [])])
-    for fix, findings in groupby(worst_findings_first(rule)[:MOST_FINDINGS_SHOWN], key=lambda finding: finding.fix):
+    shown = worst_findings_first(rule)[:MOST_FINDINGS_SHOWN]
+    for fix, findings in groupby(shown, key=lambda finding: finding.fix if report.closes(finding.grade) else None):
         for finding in findings:
             yield from _finding(verdict, finding, rule, label, paint)
         if fix:
@@ -90,8 +137,7 @@ def _names(names: list[str]) -> str:
 
 
 def _reports(verdict: Judgement, paint: Painter) -> list[str]:
-    lines = [paint(f"{name}: {shorten(text(value), 200)}") for name, value in verdict.report.items()]
-    return ["\n".join(lines)] if lines else []
+    return [paint(f"{name}: {shorten(text(value), 200)}") for name, value in verdict.report.items()]
 
 
 def summary(verdict: Judgement, paint: Painter) -> str:

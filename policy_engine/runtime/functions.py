@@ -13,6 +13,7 @@ from itertools import repeat
 from operator import call
 from typing import Any
 
+from ..model import commands
 from ..model.conformance import schema_mismatches
 from ..model.digests import sha256_of
 from ..model.errors import EvaluationError
@@ -185,12 +186,13 @@ def split(text: str, separator: str) -> list[str]:
 @REGISTRY.function("shell_words(command: str) -> list[str]")
 def shell_words(command: str) -> list[str]:
     """The words of a command, with its quotes read as a POSIX shell reads them. Nothing is expanded."""
-    import shlex
+    return commands.shell_words(command)
 
-    try:
-        return shlex.split(command)
-    except ValueError as error:
-        raise EvaluationError(f"the command {describe(command)} cannot be split: {str(error).lower()}") from None
+
+@REGISTRY.function("command_sha256(command: str) -> str")
+def command_sha256(command: str) -> str:
+    """The `argv_sha256` of a run of this command, as `wants run` has it made. See [Runs](ledger.md#runs)."""
+    return commands.argv_sha256(commands.command_words(command))
 
 
 @REGISTRY.function("join(pieces: list[str], separator: str) -> str")

@@ -161,6 +161,7 @@ class Plan(NamedTuple):
     sha256: str
     commit: str | None  # under `--policy-ref`, where the policy came from, and so where the trust file comes from
     waive: Callable[..., Any] | None  # applies the ledger's waivers to a rule's notes, if any check is waivable
+    warn_of_waivers: Callable[..., Any] | None  # once a gate is judged, notes those that lifted nothing
     waivable_codes: frozenset[str] | None  # None if some waivable check computes its code
 
     def link(self) -> dict[Code, Callable[..., Any]]:

@@ -10,9 +10,12 @@ GRAMMAR = os.path.join(_HOME, "grammar", "policy.lark")
 SCHEMAS = os.path.join(_HOME, "schemas")
 LINT_MANUAL = os.path.join(_HOME, "docs", "lint.md")
 PACKS = os.path.join(_HOME, "rules")
+RELEASED_PACKS = os.path.join(PACKS, "released.json")
 
 PACK = "pack:"
 MAIN_POLICIES = ("main.policy", "main.policy.yaml")
+KEY_VARIABLE = "POLICY_ENGINE_KEY"
+# The bundle that a project may have committed. It is read, and never written.
 LEDGER = ".policy/ledger.jsonl"
 
 

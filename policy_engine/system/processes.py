@@ -27,15 +27,24 @@ class Ending(NamedTuple):
     output: bytes
 
 
-def run_command(argv: Sequence[str], folder: str, environment: Mapping[str, str], timeout: float | None) -> Ending:
-    """Raises OSError if the command cannot be started."""
+def run_command(
+    argv: Sequence[str],
+    folder: str,
+    environment: Mapping[str, str],
+    timeout: float | None,
+    caught: list[int],
+    stdout: int,
+) -> Ending:
+    """`caught` is from `held_signals`, and `stdout` the descriptor that gets the command's standard output.
+
+    Raises OSError if the command cannot be started.
+    """
     started, output = time.monotonic(), _Output()
     with (
-        _caught_signals() as caught,
         subprocess.Popen(
             argv, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
         ) as process,
-        output.passing_on(process),
+        output.passing_on(process, stdout),
     ):
         is_late = False
         while not (caught or is_late or _ends_within(process, _POLL_SECONDS)):
@@ -64,14 +73,17 @@ def _end_group(process: "subprocess.Popen[bytes]", first: int) -> None:
 
 
 @contextmanager
-def _caught_signals() -> Iterator[list[int]]:
-    """The command has its own session, so a Ctrl-C reaches only this process. What `nohup` ignores stays ignored."""
+def held_signals() -> Iterator[list[int]]:
+    """Note the signals that would end this process, and carry on. What `nohup` ignores stays ignored.
+
+    A command has its own session, so a Ctrl-C reaches only this process. Only the main thread can hold signals.
+    """
     caught: list[int] = []
     ending = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
     before = {
         each: signal.signal(each, lambda number, _: caught.append(number))
         for each in ending
-        if signal.getsignal(each) != signal.SIG_IGN
+        if signal.getsignal(each) != signal.SIG_IGN and threading.current_thread() is threading.main_thread()
     }
     try:
         yield caught
@@ -90,8 +102,9 @@ class _Output:
         self._has_ended = False
 
     @contextmanager
-    def passing_on(self, process: "subprocess.Popen[bytes]") -> Iterator[None]:
-        pumps = [threading.Thread(target=self._pump, args=pair) for pair in ((process.stdout, 1), (process.stderr, 2))]
+    def passing_on(self, process: "subprocess.Popen[bytes]", stdout: int) -> Iterator[None]:
+        pairs = ((process.stdout, stdout), (process.stderr, 2))
+        pumps = [threading.Thread(target=self._pump, args=pair) for pair in pairs]
         for pump in pumps:
             pump.start()
         try:

@@ -31,3 +31,12 @@ def kind_of(location: str, name: str) -> str:
     except OSError as error:
         raise EvaluationError(f"cannot look at `{name}`: {error.strerror}", name) from None
     return {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "symlink"}.get(stat.S_IFMT(mode), "other")
+
+
+def stamp_of(location: str) -> tuple[int, int] | None:
+    """Give what any write to a file changes, and no program can set. A directory, like nothing at all, has none."""
+    try:
+        status = os.lstat(location)
+    except OSError:
+        return None
+    return None if stat.S_ISDIR(status.st_mode) else (status.st_ino, status.st_ctime_ns)

@@ -23,22 +23,6 @@ def locked(folder: str, name: str) -> Iterator[int]:
         os.close(descriptor)
 
 
-def append_at(location: str, size: int, content: bytes) -> None:
-    """Cut a file to `size` and add to it. On return that is on disk; on an error, none of it is in the file."""
-    descriptor = os.open(location, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW, 0o666)
-    try:
-        os.ftruncate(descriptor, size)
-        write_all(descriptor, content)
-        os.fsync(descriptor)
-        sync_folder(os.path.dirname(location))
-    except OSError:
-        with suppress(OSError):
-            os.ftruncate(descriptor, size)
-        raise
-    finally:
-        os.close(descriptor)
-
-
 def create(location: str, content: bytes, mode: int) -> None:
     """Write a file that must not exist yet, in full or not at all."""
     descriptor = os.open(location, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)

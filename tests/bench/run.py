@@ -19,7 +19,7 @@ from cryptography.hazmat.primitives.serialization import load_ssh_public_key
 from measuring import process, processes, seconds_per_call
 
 import policy_engine
-from policy_engine.ledger.envelopes import _signed_bytes, unwrap
+from policy_engine.ledger.signing.envelopes import _signed_bytes, unwrap
 
 HERE = Path(__file__).parent
 ENGINE = [str(Path(sys.executable).with_name("policy-engine")), "check"]

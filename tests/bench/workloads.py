@@ -14,7 +14,7 @@ from gitproject import GitProject
 
 from policy_engine.cli import main
 from policy_engine.ledger.entries import line_of, parse_line
-from policy_engine.ledger.keys import generate_key
+from policy_engine.ledger.signing.keys import generate_key
 
 HERE = Path(__file__).parent
 LINEAGE = """language 1

@@ -101,8 +101,11 @@ def test_a_function_that_attests_is_held_to_the_same(declaration):
     assert [each.code for each in diagnostics(declaration + RULES, registry=registry)] == ["misplaced"]
 
 
+LOOKED_UP = {"reader": attesting}
+
+
 def by_a_helper(project):
-    return attesting(project, is_signed=True)
+    return LOOKED_UP["reader"](project, is_signed=True)
 
 
 def then_missing(project):
@@ -223,3 +226,24 @@ def test_what_gives_no_finished_value_cannot_be_registered(register, target, kin
 def test_a_wrapper_that_finishes_a_generator_can_be():
     registry = hosting(wraps(iterated)(lambda project: list(iterated())))
     assert compiled(f"artifact reviews from reviews(){RULES}", registry=registry).check().open
+
+
+def keep_signed(project, records):
+    for record in (each for each in records if each["signed"]):
+        project.attest(record)
+    return records
+
+
+class Reviews:
+    def read(self, project):
+        return self.marked(project, [{"signed": False}])
+
+    def marked(self, project, records):
+        return keep_signed(project, records)
+
+
+@pytest.mark.parametrize("reader", [lambda project: keep_signed(project, [{"signed": False}]), Reviews().read])
+def test_a_reader_that_attests_through_a_helper_gives_claims(reader):
+    registry = Registry()
+    registry.reader("reviews() -> list[any]")(reader)
+    assert [each.code for each in diagnostics("artifact found from reviews()", registry=registry)] == ["misplaced"]

@@ -9,16 +9,16 @@ from policy_engine.authoring.formatting import format_policy
 from policy_engine.compiler.sources.files import parse_source, source_of
 from policy_engine.integrations.hooks.decisions import _tool_call
 from policy_engine.integrations.hooks.events import HOSTS, read_event
-from policy_engine.ledger.entries import line_of, read_entries
-from policy_engine.ledger.envelopes import _encoded
-from policy_engine.ledger.reader import ledger_of
-from policy_engine.ledger.trust import Trust
+from policy_engine.ledger.entries import signed_entry
+from policy_engine.ledger.reading.opening import whole_ledger
+from policy_engine.ledger.signing.envelopes import _encoded
 from policy_engine.project.files import FakeProject
 from policy_engine.project.paths import glob_matcher, normalise, normalise_glob
 from policy_engine.readers.files import parse
+from policy_engine.system.installation import LEDGER
 
 BODY = {"kind": "waiver", "time": "2026-01-01T00:00:00Z", "tree": "t", "previous": [], "code": "c", "reason": "r"}
-LINE = line_of(BODY | {"expires": "2027-01-01"}, None)
+LINE = signed_entry(BODY | {"expires": "2027-01-01", "subject": "tree t", "trails": []}, None).line
 
 
 def policy(data, name="a.policy"):
@@ -73,12 +73,18 @@ def glob(data):
         assert matches == plainly_matches(normalise_glob(pattern), normalise(path))
 
 
+class BytesProject(FakeProject):
+    def __init__(self, ledger):
+        super().__init__({})
+        self._files = {LEDGER: ledger}
+
+
 def ledger(data):
     """The bytes as a ledger, and as the payload of a line."""
     wrapped = json.dumps(json.loads(LINE) | {"payload": _encoded(data)}).encode()
     for content in (data, wrapped):
         with suppress(EvaluationError):
-            records = ledger_of(read_entries(content, {}), Trust((), {})).records
+            records = whole_ledger(BytesProject(content)).records
             assert all(record["signer"] is None and not record["roles"] for record in records)
 
 

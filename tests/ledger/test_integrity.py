@@ -1,23 +1,26 @@
-"""The ledger loses nothing, and no change to it improves a verdict."""
+"""The ledger loses nothing, and damage closes the changes that it concerns and no others."""
 
-import base64
-import itertools
 import json
+import os
+import random
 import resource
-import shutil
 import signal
 import subprocess
+import time
 
 import pytest
-from support import COMMAND, REPOSITORY
-from workshop import LEDGER, RUNS, Workshop
+from gitproject import GitProject
+from support import COMMAND, run
+from workshop import RUNS, Clone, Team, Workshop, altered
 
-from policy_engine import Grade
-from policy_engine.ledger.keys import parse_private_key
-from policy_engine.ledger.reader import open_ledger
-from policy_engine.ledger.seals import open_seal
-from policy_engine.ledger.trust import read_trust
-from policy_engine.project.files import Project
+from policy_engine.ledger.entries import decoded
+from policy_engine.ledger.signing.keys import parse_private_key
+from policy_engine.ledger.storage.store import REF
+
+
+@pytest.fixture(params=[RUNS, None], ids=["whole history", "one change"])
+def either(request, tmp_path):
+    return Workshop(tmp_path, request.param)
 
 
 @pytest.fixture
@@ -25,100 +28,156 @@ def shop(tmp_path):
     return Workshop(tmp_path, RUNS)
 
 
-def altered(line, old, new, *, signed=True):
-    envelope = json.loads(line)
-    body = base64.b64decode(envelope["payload"])
-    assert old in body
-    envelope["payload"] = base64.b64encode(body.replace(old, new)).decode()
-    return json.dumps(envelope if signed else envelope | {"signatures": []}).encode() + b"\n"
+def checks(clone):
+    return {record["check"] for record in clone.records()}
 
 
-def test_no_order_of_lines_matters_and_only_the_tail_can_be_dropped(shop):
-    shop.record("true", key="ci")
-    shop.record("false", key="ci")
-    shop.record("true")
-    lines = shop.lines
-    for size in (1, 2, 3):
-        for kept in itertools.permutations(range(3), size):
-            grade = Grade(shop.set_lines(lines[number] for number in kept).grade())
-            assert grade == ("verified" if kept == (0,) else "failed"), kept
+def test_recording_changes_no_file_and_worktrees_share_the_ledger(shop, tmp_path):
+    shop.record(key="ci")
+    assert shop.git("status", "--porcelain") == ""
+    shop.git("worktree", "add", "--detach", str(tmp_path / "second"))
+    assert Clone(tmp_path / "second", shop.keys).grade() == "verified"
 
 
-@pytest.mark.parametrize("signed", [True, False])
-def test_an_altered_record_fails(shop, signed):
-    shop.record("false", key="ci")
-    shop.set_lines([altered(shop.lines[0], b'"exit_code":1', b'"exit_code":0', signed=signed)])
-    finding = shop.verdict()["rules"][0]["findings"][0]
-    assert (finding["grade"], finding["code"], finding["line"]) == ("failed", "input-invalid", 1)
+def test_a_gap_closes_its_own_tree_and_no_other(either):
+    for command, key in (("true", "ci"), ("false", "ci"), ("true", None)):
+        either.record(command, key=key)
+    assert either.drop(either.lines[1]).codes() == {"input-invalid"}
+    assert either.write("src/cart.py", "total = 1\n").record(key="ci").status == 0
+    assert either.grade() == "verified"
+
+
+@pytest.mark.parametrize(
+    "forge",
+    [
+        lambda line: altered(line, b'"exit_code":1', b'"exit_code":0'),
+        lambda line: altered(line, b'"exit_code":1', b'"exit_code":0', signed=False),
+        lambda line: b"nonsense",
+    ],
+)
+def test_a_forgery_closes_its_own_tree_and_no_other(either, forge):
+    either.record("false", key="ci")
+    (line,) = either.lines
+    either.drop(line).store.add([(forge(line), decoded(line).keys)])
+    assert (either.grade(), either.codes()) == ("failed", {"input-invalid"})
+    either.write("src/cart.py", "total = 1\n").record(key="ci")
+    assert either.grade() == "verified"
 
 
 def test_a_record_cannot_name_its_own_signer(shop):
     shop.record()
-    shop.set_lines([altered(shop.lines[0], b'"check"', b'"signer":"ci","roles":["ci"],"check"')])
-    assert shop.grade() == "failed"
+    (line,) = shop.lines
+    shop.drop(line).store.add(
+        [(altered(line, b'"check"', b'"signer":"ci","roles":["ci"],"check"'), decoded(line).keys)]
+    )
+    assert (shop.records()[0]["signer"], shop.grade()) == (None, "provisional")
 
 
-@pytest.mark.parametrize(
-    "resave", [lambda text: b"\xef\xbb\xbf" + text, lambda text: text.replace(b"\n", b"\r\n\r\n"), bytes.rstrip]
-)
-def test_a_ledger_as_editors_save_it_is_read_and_appended_to(shop, resave):
-    shop.record(key="ci")
-    shop.write(LEDGER, resave(b"".join(shop.lines)))
-    assert shop.grade() == "verified"
-    shop.record(key="ci")
-    assert len(shop.records()) == 2
+@pytest.mark.parametrize(("kind", "format"), [("audit", 2), ("run", 3)])
+def test_a_later_releases_record_is_passed_over_unless_a_signer_says_it_must_not_be(either, kind, format):
+    either.record(key="ci")
+    subject = decoded(either.lines[0]).subject
+    for key, critical, grade in (("ci", False, "verified"), (None, True, "verified"), ("ci", True, "unavailable")):
+        either.store.add(
+            [(either.old_line(kind, key, tree="x", format=format, subject=subject, critical=critical), [subject])]
+        )
+        assert either.grade() == grade
+        assert "later release" in str(either.findings()) or "upgrade" in str(either.findings())
 
 
-def test_two_branches_merge(shop):
-    shop.record(name="first", key="ci")
-    shop.commit().branch("other").record(name="left", key="ci")
-    shop.commit().switch("work").record(name="right", key="ci")
-    shop.commit().git("merge", "other", "-m", "Merge")
-    shop.record(name="last", key="ci")
-    assert [record["check"] for record in shop.records()] == ["first", "left", "right", "last"]
-    assert len(open_ledger(shop.project()).heads) == 1
+def test_two_projects_in_one_repository_do_not_share_runs(tmp_path):
+    repo = GitProject(tmp_path, {f"{name}/.policy/main.policy": RUNS for name in ("one", "two")})
+    run("record", "tests", "--root", repo.root / "one", "--", "true")
+    assert [run("check", repo.root / name).status for name in ("one", "two")] == [0, 1]
+
+
+def test_a_repository_with_sha256_ids(tmp_path):
+    repo = GitProject(tmp_path, {".policy/main.policy": RUNS}, object_format="sha256")
+    assert run("record", "tests", "--root", repo.root, "--", "true").status == run("check", repo.root).status == 0
 
 
 def test_sixteen_processes_append_at_once(shop):
     commands = ([COMMAND, "record", f"check{n}", "--key", shop.keys / "ci", "--", "true"] for n in range(16))
     processes = [subprocess.Popen(command, cwd=shop.root, stderr=subprocess.DEVNULL) for command in commands]
     assert [process.wait() for process in processes] == [0] * 16
-    assert {record["check"] for record in shop.records()} == {f"check{n}" for n in range(16)}
-    assert len(open_ledger(shop.project()).heads) == 1
+    assert checks(shop) == {f"check{n}" for n in range(16)}
+    assert len(json.loads(shop.cli("log", "--format", "json").out)["heads"]) == 1
 
 
-def test_a_write_that_was_cut_anywhere_loses_no_acknowledged_record(shop):
-    shop.record(name="kept", key="ci")
-    shop.record(name="torn", key="ci")
-    kept, torn = shop.lines
-    for length in range(1, len(torn) - 1):
-        shop.set_lines([kept, torn[:length]])
-        assert [record["check"] for record in open_ledger(shop.project()).records] == ["kept"]
-    for rest in (torn[:40], torn[:40] + b"\0" * 99):
-        shop.set_lines([kept, rest]).record(name="next")
-        assert [record["check"] for record in shop.records()] == ["kept", "next"]
+def test_killed_writers_lose_no_acknowledged_record(shop):
+    script = "import itertools, sys, policy_engine\nledger = policy_engine.Ledger()\nfor n in itertools.count():\n"
+    script += "    print(ledger.record(sys.argv[1] + str(n), manual='seen')['check'], flush=True)"
+    acknowledged, delays = set(), random.Random(1)
+    for round in "abcdef":
+        command = [COMMAND.replace("policy-engine", "python"), "-c", script, round]
+        with subprocess.Popen(command, cwd=shop.root, stdout=subprocess.PIPE, text=True) as writer:
+            acknowledged.add(writer.stdout.readline().strip())
+            time.sleep(delays.uniform(0, 0.1))
+            writer.kill()
+            acknowledged.update(writer.stdout.read().split())
+    assert "" not in acknowledged and acknowledged <= checks(shop)
+    shop.git("fsck", "--strict")
+
+
+def test_the_lock_of_a_git_that_was_killed_stops_nobody(shop):
+    shop.record(name="first")
+    shop.write(f".git/{REF}.lock", "").record(name="second")
+    assert checks(shop) == {"first", "second"}
 
 
 def test_a_full_disk_is_reported_and_leaves_the_ledger_whole(shop):
-    for _ in range(8):
-        shop.record(key="ci")
-    before = shop.lines
+    shop.record(key="ci")
+    before, note = shop.lines, os.urandom(40_000).hex()
 
     def fill_disk():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (len(b"".join(before)) + 50,) * 2)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000,) * 2)
 
-    done = subprocess.run([COMMAND, "approve"], cwd=shop.root, preexec_fn=fill_disk, capture_output=True, text=True)
+    command = [COMMAND, "approve", "--note", note]
+    done = subprocess.run(command, cwd=shop.root, preexec_fn=fill_disk, capture_output=True, text=True)
     assert (done.returncode, shop.lines) == (2, before)
-    assert f"cannot write `{LEDGER}`" in done.stderr and "recorded" not in done.stderr
+    assert f"cannot write `{REF}`" in done.stderr and "recorded" not in done.stderr
     assert shop.cli("approve").status == 0
 
 
-def test_a_conflict_marker_names_its_cure(shop):
-    shop.record()
-    shop.set_lines([b"<<<<<<< HEAD\n", *shop.lines])
-    assert "merge=union" in shop.verdict()["rules"][0]["findings"][0]["message"]
-    assert shop.record().status == 2
+def test_racing_syncs_lose_nothing(tmp_path):
+    team = Team(tmp_path)
+    clones = [team.ann, team.bob, team.eve, *(team.clone() for _ in range(3))]
+    for number, clone in enumerate(clones):
+        clone.record(name=f"check{number}")
+    syncs = [subprocess.Popen([COMMAND, "sync"], cwd=clone.root, stderr=subprocess.DEVNULL) for clone in clones]
+    assert [each.wait() for each in syncs] == [0] * 6
+    (fresh := team.clone()).cli("sync")
+    assert checks(fresh) == {f"check{number}" for number in range(6)}
+
+
+def test_a_sync_brings_back_what_was_dropped_or_rewound(tmp_path):
+    team = Team(tmp_path)
+    team.ann.record(name="first", key="ann")
+    team.ann.record(name="second", key="ann")
+    team.ann.cli("sync"), team.eve.cli("sync")
+    team.eve.drop(team.eve.lines[1]).git("push", "origin", REF)
+    for harm in (lambda: None, lambda: team.remote.git("update-ref", "-d", REF)):
+        harm()
+        team.ann.cli("sync"), (fresh := team.clone()).cli("sync")
+        assert checks(team.ann) == checks(fresh) == {"first", "second"}
+
+
+def test_a_refused_push_is_an_error_that_keeps_the_records(tmp_path):
+    team = Team(tmp_path)
+    team.remote.config("receive.hideRefs", "refs/policy-engine")
+    team.ann.record()
+    assert (team.ann.cli("sync").status, checks(team.ann)) == (2, {"tests"})
+
+
+def test_a_bundle_carries_records_where_there_is_no_remote(shop, tmp_path):
+    shop.record(key="ci")
+    other = Clone(shop.clone(tmp_path / "other").root, shop.keys)
+    other.git("branch", "main", "origin/main"), other.git("remote", "remove", "origin")
+    (tmp_path / "bundle").write_text(shop.cli("log", "--format", "bundle").out)
+    assert other.cli("sync").status == other.cli("sync", "--bundle", shop.root / "src/cart.py").status == 2
+    assert other.cli("sync", "--bundle", tmp_path / "bundle").status == 0
+    assert other.grade() == "verified"
 
 
 def test_securesystemslib_verifies_an_envelope(shop):
@@ -132,23 +191,7 @@ def test_securesystemslib_verifies_an_envelope(shop):
     key = SSlibKey.from_crypto(load_ssh_public_key(ours.public.encode()), keyid=ours.fingerprint)
     assert Envelope.from_dict(json.loads(shop.lines[0])).verify([key], 1) == {ours.fingerprint: key}
     with pytest.raises(VerificationError):
-        Envelope.from_dict(json.loads(altered(shop.lines[0], b"tests", b"other"))).verify([key], 1)
-
-
-def test_the_frozen_formats_open_whole(tmp_path):
-    shutil.copytree(REPOSITORY / "fixtures/stored-format-1", tmp_path / ".policy")
-    ledger = open_ledger(Project(tmp_path))
-    assert ledger.records == json.loads((tmp_path / ".policy/records.json").read_text())
-    assert {record["kind"] for record in ledger.records if record["signer"]} == {"run", "approval", "waiver", "step"}
-    seal, signer = open_seal((tmp_path / ".policy/seal.json").read_text(), read_trust(Project(tmp_path)))
-    assert (signer.name, seal.gate, seal.grade, seal.ledger_heads) == ("human", "merge", "verified", ledger.heads)
-
-
-def test_a_later_format_asks_for_an_upgrade(shop):
-    shop.record()
-    shop.set_lines([altered(shop.lines[0], b"record:v1", b"record:v2")])
-    finding = shop.verdict()["rules"][0]["findings"][0]
-    assert finding["grade"] == "unavailable" and finding["message"].endswith("upgrade")
+        Envelope.from_dict(json.loads(altered(shop.lines[0], b"exited", b"other"))).verify([key], 1)
 
 
 @pytest.mark.parametrize(

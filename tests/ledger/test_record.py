@@ -6,11 +6,11 @@ import time
 
 import pytest
 from support import COMMAND, run
-from workshop import LEDGER, RUNS, Workshop
+from workshop import RUNS, Workshop
 
 from policy_engine import InputInvalid
-from policy_engine.ledger.keys import parse_private_key
-from policy_engine.ledger.masking import masked, masked_argv
+from policy_engine.ledger.masking import masked, masked_value
+from policy_engine.ledger.signing.keys import parse_private_key
 
 
 @pytest.fixture
@@ -21,10 +21,9 @@ def shop(tmp_path):
 def test_a_run_is_bound_to_the_tree_and_names_its_signer(shop):
     assert shop.record("sh", "-c", "exit 3", key="ci").status == 3
     (record,) = shop.records()
-    expected = {"check": "tests", "argv": ["sh", "-c", "exit 3"], "exit_code": 3, "tree": shop.tree, "current": True}
+    expected = {"check": "tests", "exit_code": 3, "tree": shop.tree, "current": True}
     assert record.items() >= (expected | {"signer": "ci", "roles": ["ci"], "manual": False}).items()
-    finding = shop.verdict()["rules"][0]["findings"][0]
-    assert (finding["grade"], finding["file"], finding["line"]) == ("failed", LEDGER, 1)
+    assert shop.grade() == "failed"
 
 
 def test_no_shell_reads_the_command_and_its_output_is_passed_on(shop, capfd):
@@ -89,7 +88,7 @@ def test_the_log_is_hashed_masked_and_out_of_version_control(shop):
     (record,) = shop.records()
     assert record["argv"] == ["echo", "[masked]"]
     assert (shop.root / f".policy/logs/{record['log_sha256']}.log").read_text() == "[masked]\n"
-    assert shop.git("status", "--porcelain") == f"?? {LEDGER}"
+    assert shop.git("status", "--porcelain") == ""
 
 
 @pytest.mark.parametrize(
@@ -98,6 +97,9 @@ def test_the_log_is_hashed_masked_and_out_of_version_control(shop):
         ("https://me:hunter2@host/x", "https://me:[masked]@host/x"),
         ("Authorization: Bearer abcdefgh1234", "Authorization: Bearer [masked]"),
         ("API_KEY=abc123 make", "API_KEY=[masked] make"),
+        ("curl -u admin:hunter2 -H 'X-API-Key: abc123' x", "curl -u admin:[masked] -H 'X-API-Key: [masked]' x"),
+        ("mysql -h db -phunter2", "mysql -h db -p[masked]"),
+        ("deploy -token abc --no-token now", "deploy -token [masked] --no-token now"),
         ("AKIA" + "A" * 16, "[masked]"),
         ("tests/test_token.py::test_password passed", "tests/test_token.py::test_password passed"),
     ],
@@ -106,8 +108,43 @@ def test_masking(text, shown):
     assert masked(text) == shown
 
 
-def test_the_value_of_a_secret_flag_is_masked():
-    assert masked_argv(["deploy", "--api-key", "abc", "--verbose"]) == ["deploy", "--api-key", "[masked]", "--verbose"]
+def test_a_field_that_is_named_like_a_secret_is_masked():
+    assert masked_value({"a": [{"api_key": "abc", "tokens": 3}]}) == {"a": [{"api_key": "[masked]", "tokens": 3}]}
+
+
+def test_only_the_words_that_the_policy_shows_are_stored_and_commands_are_compared_by_digest(tmp_path):
+    shop = Workshop(tmp_path, check="env SECRET_KEY=test true")
+    shop.record("env", "SECRET_KEY=test", "true", "-pPW", "hunter2")
+    assert shop.codes() == {"wrong-command"}
+    shop.record("env", "SECRET_KEY=test", "true")
+    shown = ["env", "SECRET_KEY=test", "true"]
+    assert [each["argv"] for each in shop.records()] == [[*shown, "[masked]", "[masked]"], shown]
+    assert shop.grade() == "provisional"
+
+
+@pytest.mark.parametrize("key", [None, "ci"])
+def test_a_run_during_which_the_work_was_stashed_is_no_pass(shop, key):
+    shop.config("user.name", "Dev").write("src/cart.py", "broken\n")
+    assert shop.record("sh", "-c", "git stash -q && git stash pop -q", key=key).status == 125
+    assert shop.grade() == "failed"
+
+
+def test_only_a_signed_run_minds_a_committed_file_being_written_again(shop):
+    rewrite = ("sh", "-c", "echo 'total = 0' > src/cart.py")
+    assert (shop.record(*rewrite).status, shop.record(*rewrite, key="ci").status) == (0, 125)
+
+
+def test_an_interrupt_just_after_a_failure_does_not_lose_it(shop, monkeypatch):
+    from policy_engine.runners import running
+
+    tree_now = running.tree_now
+    monkeypatch.setattr(running, "tree_now", lambda root: os.kill(os.getpid(), signal.SIGINT) or tree_now(root))
+    assert (shop.record("false").status, shop.grade()) == (1, "failed")
+
+
+def test_a_reader_that_goes_away_changes_no_exit_code(shop):
+    script = f"set -o pipefail; {COMMAND} record tests -- sh -c 'echo 1; sleep 0.2; echo 2' 2>&1 | head -1"
+    assert subprocess.run(["bash", "-c", script], cwd=shop.root, capture_output=True).returncode == 0
 
 
 def test_a_key_from_the_environment_signs_and_is_not_inherited(shop, monkeypatch):

@@ -94,11 +94,9 @@ def test_a_seal_is_a_verification_summary_that_holds_until_something_changes(sho
     assert statement["predicate"]["policy"]["digest"]["sha256"] == shop.verdict()["policy_sha256"]
     assert shop.commit().cli("verify", file).status == 0
     assert "not of `audit`" in shop.cli("verify", file, "--gate", "audit").out
-    changes = {"src/cart.py": "the tree is now", ".policy/ledger.jsonl": "has lost the record"}
-    for path, cause in changes.items():
-        ran = shop.write(path, "").cli("verify", "--gate", "merge")
-        assert ran.status == 1 and cause in ran.out
-        shop.git("restore", path)
+    assert "the tree is now" in shop.write("src/cart.py", "").cli("verify").out
+    shop.git("restore", "src")
+    assert "has lost the record" in shop.drop(shop.lines[0]).cli("verify").out
     (shop.keys / "other.policy").write_text(RUNS)
     assert "the policy is now" in shop.cli("verify", file, "--policy", shop.keys / "other.policy").out
 
@@ -114,3 +112,41 @@ def test_what_is_no_seal(shop):
     for content in (shop.lines[0], b"{}", b"", b"\xff"):
         (shop.keys / "seal").write_bytes(content)
         assert shop.cli("verify", shop.keys / "seal").status == 1
+
+
+def test_a_seal_passes_for_no_more_than_it_says(tmp_path):
+    shop = Workshop(tmp_path).write("src/cart.py", "total = 1\n").commit()
+    shop.cli("run")
+
+    def verified(name, *words, made_with=(), key="human"):
+        assert shop.cli("seal", "--out", shop.keys / name, *made_with, key=key).status == 0
+        return shop.cli("verify", shop.keys / name, *words)
+
+    assert "only provisional" in verified("seal").out and verified("seal", "--gate", "merge").status == 0
+    assert "not of `release`" in verified("release.json").out
+    shop.cli("run", key="ci")
+    assert "made with `base`" in verified("seal", made_with=["--param", "base=HEAD"]).out
+    assert verified("seal").status == 0
+    shop.record("false", key="ci")
+    assert "since signed a failure" in shop.cli("verify", shop.keys / "seal").out
+    shop.keygen("agent", "human")
+    shop.write(".policy/main.policy", "language 1\nrule r { check true }\ngate merge { r }")
+    assert "on main does not trust" in verified("seal", key="agent").out
+
+
+def test_a_seal_falls_with_a_revoked_record(shop):
+    shop.record(key="ci"), shop.cli("seal", key="human")
+    shop.cli("revoke", shop.records()[0]["id"], key="ci")
+    assert "since revoked" in shop.cli("verify").out and shop.grade() == "unavailable"
+
+
+def test_only_a_seal_is_overwritten(shop):
+    shop.record(key="ci")
+    before = (shop.keys / "human").read_bytes()
+    assert shop.cli("seal", "--out", shop.keys / "human", key="human").status == 2
+    assert (shop.keys / "human").read_bytes() == before
+
+
+def test_a_secret_in_a_payload_is_masked(shop):
+    assert shop.cli("advance", "flow", "note", "--payload", '{"text": "DB_PASS=hunter2 make"}').status == 0
+    assert shop.records()[0]["payload"] == {"text": "DB_PASS=[masked] make"}

@@ -2,7 +2,8 @@ import pytest
 from workshop import Workshop
 
 POLICY = """language 1
-artifact repo from git("main")
+param base: str = "main"
+artifact repo from git(base)
 rule small {
   for change in repo.changes { check change.added < 2 else "{change.path} is long" code "long" waivable }
   check not exists("secret") code "long"
@@ -41,20 +42,51 @@ def test_an_unattested_waiver_lifts_nothing(shop, key):
 
 def test_a_waiver_of_one_file_leaves_the_others(shop):
     waive(shop, "--file", "./a.txt")
-    assert shop.grade() == "provisional"
+    assert shop.write("b.txt", "1\n").grade() == "provisional"
     assert shop.write("b.txt", "1\n2\n").grade() == "failed"
+    assert shop.remove("b.txt").write("a.txt", "1\n3\n").grade() == "failed"
 
 
 def test_only_a_waivable_check_is_lifted_and_never_an_error(shop):
-    for code in ("long", "computed", "evaluation-error"):
-        waive(shop, code=code)
-    assert shop.write("broken", "").grade() == "unavailable"
-    assert shop.write("secret", "").grade() == "failed"
+    for path, grade in (("broken", "unavailable"), ("secret", "failed")):
+        shop.write(path, "")
+        waive(shop), waive(shop, code="computed")
+        assert shop.grade() == grade
+
+
+def test_a_code_that_no_waivable_check_has_is_refused(shop):
+    for code in ("no-such-code", "evaluation-error"):
+        assert shop.cli("waive", code, "--reason", "x", "--expires", "1d", key="human").status == 2
+
+
+def test_a_waiver_that_lifts_nothing_is_reported(shop):
+    waive(shop), waive(shop, code="computed")
+    assert (shop.grade(), shop.codes()) == ("provisional", {"long", "waiver-unused"})
+
+
+def test_nobody_waives_their_own_change(shop):
+    waive(shop.commit(author="human@example.com"))
+    assert (shop.grade(), shop.codes()) == ("failed", {"long", "waiver-ignored"})
+
+
+@pytest.mark.parametrize("words", [(), ("--file", "a.txt")])
+def test_a_waiver_serves_no_later_change(shop, words):
+    waive(shop.commit(), *words)
+    shop.git("branch", "--force", "main")
+    assert shop.write("b.txt", "1\n2\n").grade() == "failed"
+    shop.remove("b.txt").remove("a.txt").commit().git("branch", "--force", "main")
+    assert shop.write("a.txt", "1\n2\n").grade() == "failed"
+
+
+def test_without_a_base_a_waiver_is_bound_to_its_tree(tmp_path):
+    shop = Workshop(tmp_path, POLICY.replace('param base: str = "main"', "").replace("(base)", '("main")'))
+    waive(shop.write("a.txt", "1\n2\n"), "--file", "a.txt")
+    assert (shop.grade(), shop.write("b.txt", "").grade()) == ("provisional", "failed")
 
 
 def test_a_broken_ledger_waives_nothing(shop):
     waive(shop)
-    assert shop.set_lines([*shop.lines, b"nonsense\n"]).grade() == "failed"
+    assert shop.set_file([b"nonsense"]).grade() == "failed"
 
 
 def test_an_expiry_in_the_past_is_refused(shop):

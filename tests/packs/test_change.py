@@ -2,11 +2,10 @@
 
 import pytest
 from support import run
-from workshop import Workshop
+from workshop import Team, Workshop
 
-PLAN = ".policy/plan.yaml"
-FILLED = "goal: Round once\nowns: [src/, pyproject.toml]\nno_touch: [src/tax.py]\nchecks: {tests: sh -c 'exit 0'}\n"
-TESTS = ("sh", "-c", "exit 0")
+PLAN, FIXED_PLAN = ".policy/plans/rounding.yaml", ".policy/plan.yaml"
+FILLED = "goal: Round once\nowns: [src/, pyproject.toml]\nno_touch: [src/tax.py]\nchecks: {lint: sh -c 'exit 0'}\n"
 
 
 @pytest.fixture
@@ -14,29 +13,67 @@ def shop(tmp_path):
     return Workshop(tmp_path).write("src/cart.py", "total = 1\n")
 
 
+def landed(shop):
+    shop.commit().git("branch", "--force", "main")
+    return shop
+
+
 def test_its_own_tests_pass():
     assert run("test", "pack:change").status == 0
 
 
-def test_a_tiny_change_needs_a_run_and_no_plan(shop):
-    assert (shop.verdict()["mode"], shop.codes()) == ("tiny", {"not-run"})
+def test_a_change_needs_a_run_and_no_plan(shop):
+    assert (shop.write("src/cart.py", "total = 1\n" * 30).verdict()["mode"], shop.codes()) == ("local", {"not-run"})
     shop.record(key="ci")
     assert shop.grade(gate="release") == "verified"
 
 
-def test_a_larger_change_keeps_to_a_plan_and_its_commands(shop):
-    shop.write("src/cart.py", "total = 1\n" * 30).record()
-    assert shop.codes() == {"no-plan"}
-    shop.write(PLAN, FILLED).record("sh", "-c", "exit", "0")
-    assert shop.codes() == {"wrong-command"}
-    shop.record(*TESTS, key="ci")
-    assert (shop.verdict()["mode"], shop.grade(gate="release")) == ("local", "verified")
-    shop.git("mv", "src/cart.py", "cart.py")
-    assert "not-in-plan" in shop.codes()
+def test_with_no_check_named_nothing_that_the_author_chooses_opens_the_gate(tmp_path):
+    shop = Workshop(tmp_path, check=None).write("src/cart.py", "total = 1\n")
+    shop.record(key="ci")
+    assert shop.codes() == shop.write(PLAN, FILLED).codes(command="run") == {"setup-no-checks"}
+    shop.cli("approve", "--file", PLAN, key="human")
+    assert shop.verdict()["open"]
 
 
-def test_a_shared_change_needs_a_signed_approval_by_someone_else(shop):
-    shop.write(PLAN, FILLED).write("pyproject.toml", "").record(*TESTS, key="ci")
+def test_no_other_command_hides_a_signed_failure(shop):
+    shop.record("false", key="ci")
+    assert shop.codes(command="run") == {"check-failed"}
+    shop.cli("revoke", shop.records()[0]["id"], key="human")
+    assert shop.verdict()["open"]
+
+
+@pytest.mark.parametrize("plan", [PLAN, FIXED_PLAN])
+def test_a_plan_that_the_change_brings_is_enforced_and_binds_no_later_one(shop, plan):
+    shop.write(plan, FILLED).record(key="ci")
+    assert shop.codes() == {"not-run"}
+    assert shop.codes(command="run") == set()
+    assert shop.write("README.md", "").codes(command="run") == {"not-in-plan"}
+    assert landed(shop).write("README.md", "more").write("src/tax.py", "").codes(command="run") == set()
+
+
+def test_removing_the_plan_sheds_none_of_its_promises(shop):
+    landed(shop.write(FIXED_PLAN, FILLED)).remove(FIXED_PLAN).write("src/tax.py", "")
+    assert shop.codes(command="run") == {"no-touch"}
+
+
+def test_the_policy_names_what_is_always_protected(shop):
+    shop.edit_policy("plan_required = false", 'plan_required = false, no_touch = ["src/"]')
+    assert shop.codes(command="run") == {"no-touch"}
+
+
+def test_parallel_plans_do_not_conflict(tmp_path):
+    team = Team(tmp_path)
+    for name in ("one", "two"):
+        team.propose(team.eve, name, {f".policy/plans/{name}.yaml": f"goal: Add it\nowns: [{name}]\n", name: ""})
+    team.land("one")
+    assert team.ci("two") == ("verified", set())
+    assert "two" in team.land("two").git("ls-files")
+
+
+def test_a_shared_change_needs_a_signed_approval_by_someone_else(tmp_path):
+    shop = Workshop(tmp_path, people=("human", "other")).write("poetry.lock", "")
+    shop.record(key="ci")
     assert shop.codes() == {"uncommitted"}
     shop.commit(author="Human@example.com").cli("approve", key="human")
     assert shop.codes() == {"human-review"}
@@ -44,31 +81,20 @@ def test_a_shared_change_needs_a_signed_approval_by_someone_else(shop):
     assert shop.grade(gate="release") == "verified"
 
 
-def test_a_reviewer_who_commits_only_the_approval_is_no_author(shop):
-    shop.write(PLAN, FILLED).write("pyproject.toml", "").commit().record(*TESTS, key="ci")
-    shop.cli("approve", key="human")
-    assert shop.commit(author="human@example.com").grade(gate="release") == "verified"
-    shop.write("src/cart.py", "total = 2\n").record(*TESTS, key="ci")
-    shop.cli("approve", key="human")
-    assert shop.commit(author="human@example.com").codes() == {"human-review"}
-
-
 def test_an_approved_plan_cannot_change_unnoticed(shop):
     shop.write(PLAN, FILLED).cli("approve", "--file", PLAN, key="human")
-    shop.write(PLAN, FILLED.replace("src/,", "'**',")).record(*TESTS)
-    shop.cli("approve", "--file", PLAN)
-    assert shop.codes() == {"human-plan-changed"}
-    shop.remove(PLAN).record()
-    assert shop.codes() == {"human-plan-changed"}
+    assert shop.write("src/more.py", "").codes(command="run") == set()
+    shop.write(PLAN, FILLED.replace("src/,", "'**',")).cli("approve", "--file", PLAN)
+    assert shop.codes(command="run") == shop.remove(PLAN).codes(command="run") == {"human-plan-changed"}
 
 
-def test_the_next_change_may_write_its_own_plan_but_not_widen_the_last(shop):
-    shop.write(PLAN, FILLED).cli("approve", "--file", PLAN, key="human")
-    shop.commit().git("branch", "--force", "main")
-    shop.write(PLAN, FILLED.replace("src/,", "'**',")).record(*TESTS)
-    assert shop.codes() == {"human-plan-changed"}
-    shop.write(PLAN, FILLED.replace("Round once", "Add tax")).record(*TESTS)
-    assert shop.verdict()["open"]
+@pytest.mark.parametrize("plan", [PLAN, FIXED_PLAN])
+def test_the_last_plans_approval_does_not_serve_the_next_change(shop, plan):
+    shop.edit_policy("plan_required = false", "plan_first = true")
+    shop.write(plan, FILLED).cli("approve", "--file", plan, key="human")
+    assert shop.write("src/more.py", "").codes(command="run") == set()
+    assert landed(shop).write("src/cart.py", "total = 2\n").codes(command="run") == {"no-plan"}
+    assert landed(shop.remove(plan)).write(plan, FILLED).codes(command="run") == {"human-plan-approval"}
 
 
 def test_a_key_that_the_change_brings_approves_nothing(shop):
@@ -90,7 +116,7 @@ def test_the_lifecycle_bounds_its_corrections(shop):
 
     assert advance("submit") == "refused"
     shop.write(PLAN, FILLED).cli("approve", "--file", PLAN, key="human")
-    shop.record(*TESTS)
+    shop.cli("run")
     assert [advance("submit"), advance("approve"), advance("approve", key="human")] == [
         "approve",
         "refused",

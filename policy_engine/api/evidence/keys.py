@@ -3,14 +3,14 @@
 import os
 from collections.abc import Callable, Sequence
 
-from ...ledger.enrolling import enrolling
-from ...ledger.keys import KEY_VARIABLE, SigningKey, generate_key, parse_private_key, public_key_in
-from ...ledger.trust import SIGNABLE, Signer
-from ...ledger.writer import git_email
+from ...ledger.signing.enrolling import enrolling
+from ...ledger.signing.keys import SigningKey, generate_key, parse_private_key, public_key_in
+from ...ledger.signing.trust import SIGNABLE, TRUST, Signer, read_trust
 from ...model.diagnostics import PolicyError, warn, wrong_call
 from ...model.errors import InputInvalid
 from ...project.files import Project
 from ...system import storage
+from ...system.installation import KEY_VARIABLE
 from ..arguments import Root
 from .projects import explained, is_in_work_tree, project_at, some_text
 
@@ -50,6 +50,22 @@ def signing_key(key: Key | Root | None, project: Project) -> SigningKey | None:
         raise wrong_call("bad-key", f"cannot sign with {source}: {fault}", help) from None
 
 
+def put_out_of_reach(*, is_signing: bool) -> None:
+    """Keep any key from the commands that are about to be started, or refuse to start them."""
+    from ...system import secrets
+
+    if secret := os.environ.get(KEY_VARIABLE, "").strip():
+        secrets.blank_variables(secret)
+        if secrets.is_held_above(secret):
+            message = (
+                f"the shell or job that started this holds ${KEY_VARIABLE}, where the project's code could read it"
+            )
+            help = "run the checks in a job with no key (`ci run`), and sign them in another (`ci judge`)"
+            raise wrong_call("bad-key", message, help)
+    if secret or is_signing:
+        secrets.hide_memory()
+
+
 def add_signer(
     name: str,
     roles: Sequence[str],
@@ -73,10 +89,15 @@ def add_signer(
     with explained():
         project = project_at(root)
         if out is not None:
-            return _with_new_key(project, signer, os.fspath(out), may_sign)
-        signer = signer._replace(key=_public_key(os.fspath(public_key or "")))
-        with enrolling(project, signer, may_sign):
-            return signer
+            signer = _with_new_key(project, signer, os.fspath(out), may_sign)
+        else:
+            with enrolling(project, signer := signer._replace(key=_public_key(os.fspath(public_key or ""))), may_sign):
+                pass
+        if not signer.emails and read_trust(project).roles_for(signer.key, "approval"):
+            warn(
+                f"add the addresses that {signer.name} commits under to {TRUST}, to tell their own changes from others'"
+            )
+    return signer
 
 
 def _with_new_key(project: Project, signer: Signer, out: str, may_sign: Sequence[str]) -> Signer:
@@ -87,8 +108,7 @@ def _with_new_key(project: Project, signer: Signer, out: str, may_sign: Sequence
     if os.path.lexists(location):
         raise wrong_call("usage", f"`{out}` exists already", "choose another name; nothing is overwritten")
     key = generate_key()
-    own_email = None if signer.emails or set(signer.roles) == {"ci"} else git_email(project)
-    signer = signer._replace(key=key.public, emails=(own_email,) if own_email else signer.emails)
+    signer = signer._replace(key=key.public)
     with enrolling(project, signer, may_sign), storage.reporting(out):
         os.makedirs(os.path.dirname(location), mode=0o700, exist_ok=True)
         storage.create(location, key.private_text(), 0o600)

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ...git.repository import find_repository
-from ...ledger.folder import FOLDER
+from ...ledger.storage.folder import FOLDER
+from ...ledger.waivers import base_of
 from ...model.diagnostics import Diagnostic, PolicyError, wrong_call
 from ...model.errors import EvaluationError, InputInvalid, InputMissing
 from ...project.files import Project
 from ...project.paths import normalise
+from ...runtime.evaluation.notes import Blocked
 from ..arguments import Root
 from ..discovery import require_directory
+from ..program import Program, Setting
 
 
 @contextmanager
@@ -33,6 +36,16 @@ def project_at(given: Root, policy_commit: str | None = None) -> Project:
         help = f"run this in the project root, or give `--root {os.path.relpath(repository.top)}`"
         raise wrong_call("usage", f"`{root}` has no `{FOLDER}` folder, and is not the top of the repository", help)
     return project
+
+
+def base_in(program: Program, setting: Setting) -> str | None:
+    try:
+        with explained():
+            return base_of(program.evaluation((), setting))
+    except Blocked as error:
+        raise wrong_call(
+            "missing-param", f"the policy's base is not known: {error}", "give `--param base=BRANCH`"
+        ) from None
 
 
 def path_in(project: Project, path: str) -> str:

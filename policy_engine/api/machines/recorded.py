@@ -1,19 +1,25 @@
 """Runs of a machine that are kept in the ledger, as steps."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+from ...git.change import change_of
 from ...git.command import Git
-from ...git.snapshot import tree_now
-from ...ledger.keys import SigningKey
-from ...ledger.reader import attributed, open_ledger
-from ...ledger.trust import TRUST, Trust, read_trust
-from ...ledger.writer import Writer
+from ...git.snapshot import snapshot_of, tree_now
+from ...ledger.filing import Filing, steps_key, trails_of, tree_key
+from ...ledger.masking import masked_value
+from ...ledger.reading.opening import ledger_of_subjects
+from ...ledger.signing.keys import SigningKey
+from ...ledger.signing.trust import TRUST, Trust, read_trust
+from ...model.diagnostics import PolicyError
+from ...model.errors import EvaluationError
 from ...model.values import canonical
 from ...model.wording import printable, printable_json
 from ...project.files import Project
 from ..arguments import Root, require_format, require_machine
 from ..evidence.keys import Key, signing_key
-from ..evidence.projects import explained, project_at, some_text
+from ..evidence.projects import base_in, explained, project_at, some_text
+from ..evidence.recording import Recorder
 from ..evidence.records import Record
 from ..program import Program, Setting
 from .stepping import Run, Stepper, StepRefused
@@ -85,21 +91,31 @@ class RecordedRun:
         """
         actor = None if actor is None else some_text(actor, "an actor")
         request_id = None if request_id is None else some_text(request_id, "a request's id")
-        step = Step(exit, {} if payload is None else payload, actor, expect_revision, request_id)
+        # Secrets are masked before the step is judged, so that a replay sees what was judged.
+        step = Step(exit, {} if payload is None else masked_value(payload), actor, expect_revision, request_id)
         with explained():
             project = self._project()
             signing = signing_key(key, project)
-            writer = Writer(project, signing)
-            with writer.locked():
+            recorder = Recorder(project, signing)
+            with recorder.writer.store.locked():
                 steps = self._steps()
                 if _is_repeated(step, steps):
                     return None
-                trust, tree = read_trust(project), tree_now(project.root)
-                fields = self._judged(step, steps, trust, signing)
-                if tree_now(project.root) != tree:
+                filing = self._filing(project)
+                fields = self._judged(step, steps, read_trust(project), signing)
+                if tree_now(project.root) != filing.tree:
                     raise StepRefused("tree-changed", "the tree changed while the step was judged; take it again")
-                entry = writer.append("step", tree, fields)
-        return Record(attributed(entry, trust), entry, trust)
+                return recorder.append("step", filing, fields)
+
+    def _filing(self, project: Project) -> Filing:
+        """A step needs no base. Where there is one, it lets the change's checks find the step after an edit."""
+        tree = snapshot_of(project).tree
+        trails: tuple[str, ...] = (tree_key(tree),)
+        with suppress(EvaluationError, PolicyError):
+            if base := base_in(self._stepper.program, self._stepper.setting):
+                trails = trails_of(change_of(project, base))
+        project.memory.release()
+        return Filing(tree, steps_key(self.machine, self.id), trails)
 
     def _judged(self, step: Step, steps: Steps, trust: Trust, key: SigningKey | None) -> dict[str, Any]:
         run = self._replayed(steps)
@@ -119,8 +135,7 @@ class RecordedRun:
             raise StepRefused("broken-run", message) from None
 
     def _steps(self) -> Steps:
-        steps = (record for record in open_ledger(self._project()).records if record["kind"] == "step")
-        return [step for step in steps if (step["machine"], step["run"]) == (self.machine, self.id)]
+        return ledger_of_subjects(self._project(), [steps_key(self.machine, self.id)]).standing()
 
     def _project(self) -> Project:
         return project_at(self._stepper.setting.root, self._stepper.program.plan.commit)

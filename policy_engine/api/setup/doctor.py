@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from ...compiler.cache import is_cache_inside
 from ...git.command import Git
+from ...git.history import history_of
 from ...git.repository import find_repository
 from ...git.revisions import read_at_revision
-from ...ledger.keys import KEY_VARIABLE
-from ...ledger.reader import open_ledger
-from ...ledger.trust import TRUST, read_trust
+from ...ledger.reading.opening import whole_ledger
+from ...ledger.signing.trust import TRUST, read_trust
 from ...model.diagnostics import PolicyError
 from ...model.errors import EvaluationError, InputMissing
 from ...model.wording import counted, printable_json
@@ -21,12 +21,14 @@ from ...project.files import Project
 from ...readers.git import is_ignored
 from ...reports.text import Painter
 from ...runtime.evaluation.notes import attempt
-from ...system.installation import LEDGER
+from ...system.installation import KEY_VARIABLE, LEDGER
 from ...system.user import cache_folder
-from ..arguments import Root, require_format
+from ..arguments import Root, choose_gate, require_format
 from ..discovery import policy_of, require_directory
+from ..evidence.projects import base_in
 from ..loading import program_of
-from ..program import Setting
+from ..program import Program, Setting
+from ..verdict import SETUP_PREFIX, verdict_of
 from . import starter
 from .hook_settings import SETTINGS, events_without_hook
 
@@ -92,18 +94,16 @@ def _policy(project: Project) -> Iterator[Advice]:
         yield Advice(
             "cache", "warning", f"{cache_folder()} is in the project, so it is not used", "Set XDG_CACHE_HOME."
         )
-    for hidden in (each for each in (path, TRUST, LEDGER) if is_ignored(project, each)):
+    for hidden in (each for each in (path, TRUST) if is_ignored(project, each)):
         yield Advice("ignored", "error", f"git ignores {hidden}, so CI never sees it", "Mend .gitignore.")
-    values = program.evaluation((), Setting(project.root))
-    if attempt(lambda: values["change.checks"]) == {}:
-        message = "the policy names no check, so the agent chooses what its work must pass"
-        yield Advice("no-checks", "warning", message, f"Fill in `checks` in {path}.")
-    if not isinstance(base := attempt(lambda: values["base"]), str):
+    setting = Setting(project.root)
+    yield from _asked_by_the_gate(program, setting)
+    if (base := attempt(lambda: base_in(program, setting))) is None:
         return
-    if git.commit_id(base) is None:
-        yield Advice(
-            "base", "error", f"the base `{base}` does not name a commit", "Make or fetch it, or correct `base`."
-        )
+    try:
+        history_of(project, base)
+    except EvaluationError as error:
+        yield Advice("base", "error", str(error))
         return
     if git.text("branch", "--show-current") == base:
         message = f"the work is on `{base}` itself, so whatever is committed leaves the diff"
@@ -114,16 +114,27 @@ def _policy(project: Project) -> Iterator[Advice]:
             yield Advice("not-in-base", "warning", message, f"Bring it into `{base}`.")
 
 
+def _asked_by_the_gate(program: Program, setting: Setting) -> Iterator[Advice]:
+    """A policy tells of its own set-up, through findings whose codes start with `setup-`."""
+    with suppress(PolicyError):
+        gate = choose_gate(program.plan, None)
+        for finding in verdict_of(program.evaluation(gate.params, setting), gate.name).findings:
+            if finding.code.startswith(SETUP_PREFIX):
+                yield Advice(finding.code.removeprefix(SETUP_PREFIX), "warning", finding.message, finding.fix)
+
+
 def _lines(content: bytes | None) -> list[bytes] | None:
     return None if content is None else content.splitlines()
 
 
 def _trust(project: Project) -> Iterator[Advice]:
     trust = read_trust(project)
-    keygen = "Run `policy-engine keygen NAME --role human --out FILE`."
+    keygen = "Run `policy-engine keygen NAME --role human --email ADDRESS --out FILE`."
     approvers = [signer for signer in trust.signers if trust.roles_for(signer.key, "approval")]
     if not trust.signers:
-        yield Advice("no-signer", "warning", "nobody is trusted, so no record is more than somebody's word", keygen)
+        yield Advice(
+            "no-signer", "warning", "nobody is trusted, so under `ci` nothing that needs an approval can pass", keygen
+        )
     elif not approvers:
         yield Advice("no-approver", "warning", "no signer may approve, so approvals are somebody's word", keygen)
     for signer in (each for each in approvers if not each.emails):
@@ -132,13 +143,15 @@ def _trust(project: Project) -> Iterator[Advice]:
 
 
 def _ledger(project: Project) -> Iterator[Advice]:
-    if not Git(project.root).text("check-attr", "merge", "--", LEDGER).endswith(": union"):
-        yield Advice("no-union-merge", "warning", "two branches' ledgers would conflict in a merge", _INIT)
+    if project.kind(LEDGER) != "missing":
+        fix = f"Run `policy-engine sync --bundle {LEDGER}`, then `git rm {LEDGER}`, and commit."
+        yield Advice("ledger-file", "warning", f"{LEDGER} is read whole by every check, and is no longer written", fix)
     try:
         read_trust(project)
     except EvaluationError:
         return
-    open_ledger(project)
+    whole_ledger(project)
+    yield from (Advice("ledger", "warning", message) for message in project.memory.warnings)
 
 
 def _keys(project: Project) -> Iterator[Advice]:

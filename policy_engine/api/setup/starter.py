@@ -1,17 +1,18 @@
 """The files that `init` gives a repository. Each function takes what a file holds, and gives what it should."""
 
-from ...git.command import Git
-from ...ledger.logs import LOGS
-from ...ledger.seals import SEALS
+import re
+
+from ...ledger.signing.seals import SEALS
+from ...ledger.storage.logs import LOGS
 from ...model.errors import InputInvalid
 from ...syntax.printer import string_text
-from ...system.installation import LEDGER
 
-POLICY, PLAN, AGENTS = ".policy/main.policy", ".policy/plan.yaml", "AGENTS.md"
+POLICY, AGENTS = ".policy/main.policy", "AGENTS.md"
 IGNORE_LINES = (f"/{LOGS}/", f"/{SEALS}/")
-MERGE_LINES = (f"{LEDGER} merge=union",)
 BEGIN, END = b"<!-- policy-engine:begin -->", b"<!-- policy-engine:end -->"
 
+
+_CHECKS = "let checks: map[str] = {{{}}}"
 _POLICY = """\
 # `policy-engine packs change` lists the pack's other params. Add your own rules to the gates below.
 language 1
@@ -19,11 +20,11 @@ language 1
 # The branch that changes are merged into.
 param base: str = {base}
 
-# What every change must pass, such as {{tests: "pytest -q"}}. A plan can add checks, and cannot take these away.
-let checks: map[str] = {{{checks}}}
+# What every change must pass, such as {{tests: "pytest -q"}}. While this is empty, the gate stays closed.
+{checks}
 
-# With `plan_first = true`, nothing may be edited until a person has approved a plan.
-import "pack:change" as change with base = base, checks = checks, plan_first = false
+# `no_touch = [...]` names paths that no change may edit. With `plan_required = true`, all but tiny changes need a plan.
+import "pack:change" as change with base = base, checks = checks, plan_required = false
 
 gate merge accepts provisional {{
   change.merge
@@ -38,37 +39,31 @@ gate edit accepts provisional {{
   change.edit
 }}
 """
-BLANK_PLAN = b"""\
-# The plan of the change in hand. A tiny change needs none.
-goal: ""      # what it is for, in a sentence
-owns: []      # what it may touch, such as [src/cart.py, tests/]
-no_touch: []  # what it must not touch
-checks: {}    # a command for each name, such as {tests: pytest -q}
-"""
-_INSTRUCTIONS = f"""
+_INSTRUCTIONS = b"""
 ## Policy
 
-`policy-engine init` rewrites this block. A change is done when `policy-engine check --gate merge` exits with 0.
+`policy-engine init` rewrites this block. A change is done when `policy-engine run` exits with 0.
 
-1. Unless the change is tiny, fill in `{PLAN}` first, and touch only what it owns.
-2. After your last edit, run each check as `policy-engine record NAME -- COMMAND`. Any edit makes a record stale.
-3. Run `policy-engine check --gate merge`, and do what each `fix` says.
-4. Commit `{LEDGER}` with the change.
+1. After your last edit, run `policy-engine run`. It runs the project's checks, and says what to do next.
+2. If it asks for a plan, write one as a new file under `.policy/plans/`, and touch only what that owns.
 
-Edit nothing in `.policy/` but the plan. Approvals, waivers and keys are for people: ask the user.
-""".encode()
+Edit nothing else in `.policy/`. Approvals, waivers and keys are for people: ask the user.
+"""
 
 
 def policy_text(base: str, checks: dict[str, str]) -> bytes:
+    return _POLICY.format(base=string_text(base), checks=_checks_line(checks)).encode(errors="backslashreplace")
+
+
+def with_checks(content: bytes, checks: dict[str, str]) -> bytes:
+    """Fill in the checks of a policy that `init` wrote with none."""
+    line = _checks_line(checks).encode(errors="backslashreplace")
+    return re.sub(rb"(?m)^%b(?=\r?$)" % re.escape(_checks_line({}).encode()), lambda _: line, content, count=1)
+
+
+def _checks_line(checks: dict[str, str]) -> str:
     entries = (f"{name if name.isidentifier() else string_text(name)}: {string_text(checks[name])}" for name in checks)
-    return _POLICY.format(base=string_text(base), checks=", ".join(entries)).encode(errors="backslashreplace")
-
-
-def usual_base(git: Git) -> str:
-    """A remote's branch comes first, since the agent can commit to a local one and so empty the diff."""
-    remote = git.text("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD", ok=(0, 1, 128))
-    names = filter(None, (remote, "origin/main", "origin/master", "main", "master"))
-    return next((name for name in names if git.commit_id(name)), None) or git.text("branch", "--show-current") or "main"
+    return _CHECKS.format(", ".join(entries))
 
 
 def with_lines(content: bytes, lines: tuple[str, ...]) -> bytes:

@@ -2,19 +2,19 @@
 
 import argparse
 
-from ... import Ledger
 from .. import options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--file", metavar="PATH", help="approve this file's content, and not the tree")
+    add("--file", metavar="PATH", help="approve this file's part of the change alone")
     add("--note", metavar="TEXT", help="a remark to keep with the approval")
     options.add_key(parser)
+    options.add_policy_options(parser)
     options.add_root(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    ledger = Ledger(options.root_of(arguments), key=options.key_of(arguments))
+    ledger = options.ledger_of(arguments)
     options.say(f"recorded {ledger.approve(file=arguments.file, note=arguments.note)}")
     return 0

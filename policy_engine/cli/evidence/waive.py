@@ -2,7 +2,6 @@
 
 import argparse
 
-from ... import Ledger
 from .. import options
 
 
@@ -13,11 +12,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--expires", required=True, metavar="WHEN", help="a duration such as `7d`, a date or a time")
     add("--file", metavar="PATH", help="waive the finding only where it points at this file")
     options.add_key(parser)
+    options.add_policy_options(parser)
     options.add_root(parser, positional=False)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    ledger = Ledger(options.root_of(arguments), key=options.key_of(arguments))
+    ledger = options.ledger_of(arguments)
     record = ledger.waive(arguments.code, reason=arguments.reason, expires=arguments.expires, file=arguments.file)
     options.say(f"recorded {record}")
     return 0

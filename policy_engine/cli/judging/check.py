@@ -13,6 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_gate_options(parser)
     add = parser.add_argument
     add("--format", choices=Verdict.FORMATS, default="text", help="default: text")
+    add("--commit", metavar="REV", help="judge this commit, by its own policy, and not the work tree")
     add("--no-cache", action="store_true", help="compile the policy afresh, and keep nothing")
     add("--profile", action="store_true", help="show the time of each input and rule on standard error")
 
@@ -44,8 +45,10 @@ def show(verdict: Verdict, format: str, rendered: str | None = None) -> int:
 def _judge(arguments: argparse.Namespace, watcher: Watcher | None) -> Verdict:
     if watcher is not None:
         watcher.begin("engine", "loading the policy")
+    arguments.policy_ref = arguments.policy_ref or arguments.commit
     policy = options.policy_of(arguments, cache=not arguments.no_cache)
     if watcher is not None:
         watcher.end()
     setting = options.setting_of(arguments, policy)
-    return policy.check(options.gate_of(arguments), attested=arguments.attested, watcher=watcher, **setting)
+    gate = options.gate_of(arguments)
+    return policy.check(gate, attested=arguments.attested, commit=arguments.commit, watcher=watcher, **setting)

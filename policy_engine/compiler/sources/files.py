@@ -1,8 +1,10 @@
 """Finds and reads the files of a policy, and keeps the digest of each."""
 
 import hashlib
+import json
 import os
 from collections.abc import Mapping
+from itertools import groupby
 
 from ...model.diagnostics import PolicyError, suggest, wrong_call
 from ...model.errors import EvaluationError
@@ -10,7 +12,7 @@ from ...syntax import tree
 from ...syntax.comments import is_yaml
 from ...syntax.parser import parse_policy
 from ...syntax.source import Source, Span
-from ...system.installation import PACK, PACKS, pack_names
+from ...system.installation import PACK, PACKS, RELEASED_PACKS, pack_names
 from ...system.reading import read_regular_file
 from .revision import Revision
 
@@ -31,8 +33,18 @@ class Sources:
     @property
     def sha256(self) -> str:
         """Of the one file's bytes or, if there are several, of their digests a line each."""
-        digests = list(self.digests.values())
-        return digests[0] if len(digests) == 1 else hashlib.sha256("\n".join(digests).encode()).hexdigest()
+        return _combined(list(self.digests.values()))
+
+    def other_sha256s(self) -> set[str]:
+        """Give the digests that this policy has in a checkout with other line endings, or in an earlier release."""
+        with open(RELEASED_PACKS, encoding="utf-8") as stream:
+            releases: list[dict[str, list[str]]] = [{}, *json.load(stream).values()]
+        files = {real: content for _, real, content in self.read_files}
+        unix = {real: content.replace(b"\r\n", b"\n") for real, content in files.items()}
+        windows = {
+            real: content if _pack_of(real) else content.replace(b"\n", b"\r\n") for real, content in unix.items()
+        }
+        return {_as_released(each, release) for each in (files, unix, windows) for release in releases}
 
     @property
     def trees(self) -> list[tree.PolicyFile]:
@@ -85,6 +97,23 @@ class Sources:
     def _source(self, name: str, key: str, content: bytes) -> Source:
         self.digests.setdefault(key, hashlib.sha256(content).hexdigest())
         return source_of(name, content)
+
+
+def _combined(digests: list[str]) -> str:
+    return digests[0] if len(digests) == 1 else hashlib.sha256("\n".join(digests).encode()).hexdigest()
+
+
+def _as_released(files: dict[str, bytes], release: dict[str, list[str]]) -> str:
+    """A pack's files are read one after another, so those of its release take their place."""
+    digests = []
+    for pack, own in groupby(files, key=_pack_of):
+        digests += release.get(pack) or [hashlib.sha256(files[real]).hexdigest() for real in own]
+    return _combined(digests)
+
+
+def _pack_of(real: str) -> str:
+    home = os.path.join(os.path.realpath(PACKS), "")
+    return real.removeprefix(home).partition(os.sep)[0] if real.startswith(home) else ""
 
 
 def source_of(name: str, content: bytes) -> Source:

@@ -83,6 +83,9 @@ def load_input(evaluation: Evaluation, name: str, plan: InputPlan) -> Any:
     reading.present = True
     _validate(evaluation, name, plan, reading.value)
     reading.attested = plan.is_evidence and _is_attested(evaluation, name, plan, reading.value)
+    if plan.is_claim and not (reading.attested or evaluation.request.takes_words):
+        message = f"`{name}` is not attested, and under `ci` nobody's word counts"
+        raise Blocked(Note(plan.origin, "input-missing", UNAVAILABLE, message))
     return revive(reading.value, plan.type) if plan.has_times else reading.value
 
 

@@ -34,6 +34,7 @@ class Request:
         "params",
         "project",
         "steps",
+        "takes_words",
         "watcher",
     )
 
@@ -53,6 +54,7 @@ class Request:
         self.now = now
         self.now_was_read = False
         self.is_test = is_test
+        self.takes_words = True  # if false, evidence that is not attested cannot be read at all
         self.watcher: Watcher | None = None
         try:
             self.steps, self.most_findings = step_budget(), FINDINGS.value

@@ -218,10 +218,12 @@ class _Comparison:
         notes = []
         for name in [name for name in reader.evidence if name in unattested] or reader.evidence:
             reading = evaluation.readings.get(name)
-            basis = f"the absence of `{name}`" if reading is not None and not reading.present else f"`{name}`"
+            is_absent = reading is not None and not reading.present
+            basis = f"the absence of `{name}`" if is_absent else f"`{name}`"
             origin = outcome.plan.origin._replace(inputs=(name,))
             fix = f"Have `{name}` signed by a trusted key, or vouch for it with `--attested {name}`."
-            notes.append(Note(origin, "unattested", PROVISIONAL, f"this rests on {basis}, which is not attested", fix))
+            message = f"this rests on {basis}, which is not attested"
+            notes.append(Note(origin, "unattested", PROVISIONAL, message, None if is_absent else fix))
         return outcome.replacing(outcome.notes + notes, outcome.parts)
 
     def _failures(self, outcome: Outcome) -> list[Note]:

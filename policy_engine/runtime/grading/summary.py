@@ -4,7 +4,7 @@ from itertools import islice
 from typing import Any
 
 from ...model.digests import sha256_of
-from ...model.grades import GRADES, PROVISIONAL, UNAVAILABLE
+from ...model.grades import GRADES, PROVISIONAL, UNAVAILABLE, WARN
 from ...model.times import time_text
 from ...model.values import canonical, plain
 from ...project.documents import excerpts
@@ -15,13 +15,15 @@ from .judging import Outcome, judge
 from .locator import Locator
 from .verdict import Details, Finding, Judgement, RuleResult, Summary
 
+_MOST_WARNINGS = 20
+
 
 def evaluate(evaluation: Evaluation, name: str) -> Judgement:
     return Judgement(summarise(evaluation, name))
 
 
 def summarise(evaluation: Evaluation, name: str) -> Summary:
-    outcome = judge(evaluation, name)
+    outcome = _with_warnings(evaluation, judge(evaluation, name))
     found = _Findings(evaluation, outcome)
     plan, request = outcome.plan, evaluation.request
     report = {}
@@ -42,6 +44,17 @@ def answer(evaluation: Evaluation, name: str) -> tuple[Any, tuple[Finding, ...]]
         return plain(evaluation.code[plan.body or ""](evaluation)), ()
     except Exception as error:
         return None, _Findings(evaluation, Outcome(plan, list(notes_of(error, plan.origin)), [])).findings()
+
+
+def _with_warnings(evaluation: Evaluation, outcome: Outcome) -> Outcome:
+    """What the readers passed over belongs to no rule, so the gate tells of it."""
+    plan, warnings = outcome.plan, evaluation.project.memory.warnings
+    if plan.has_waivable and evaluation.plan.warn_of_waivers is not None:
+        evaluation.plan.warn_of_waivers(evaluation)
+    if not warnings:
+        return outcome
+    notes = [Note(plan.origin, warnings[message], WARN, message) for message in sorted(warnings)[:_MOST_WARNINGS]]
+    return outcome.replacing(outcome.notes + notes, outcome.parts)
 
 
 def _computed(evaluation: Evaluation, code: str) -> Any:

@@ -4,7 +4,7 @@ import base64
 import json
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..model.errors import InputInvalid
+from ...model.errors import InputInvalid
 
 if TYPE_CHECKING:
     from .keys import SigningKey

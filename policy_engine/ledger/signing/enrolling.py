@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ..formats.text import decode
-from ..model.errors import EvaluationError, InputInvalid, InputMissing
-from ..project.files import Project
-from ..system import storage
-from ..system.reading import read_regular_file
-from .folder import locked_folder
+from ...formats.text import decode
+from ...model.errors import EvaluationError, InputInvalid, InputMissing
+from ...project.files import Project
+from ...system import storage
+from ...system.reading import read_regular_file
+from ..storage.folder import locked_folder
 from .trust import SIGNABLE, TRUST, TRUST_FORMAT, Signer, parse_trust
 
 _USUAL_ROLES = {"ci": ("run",), "human": SIGNABLE}

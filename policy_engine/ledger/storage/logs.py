@@ -2,9 +2,9 @@
 
 import hashlib
 
-from ..project.files import Project
+from ...project.files import Project
+from ..masking import masked
 from .folder import keep_ignored
-from .masking import masked
 
 LOGS = ".policy/logs"
 

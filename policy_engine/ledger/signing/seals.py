@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from ..model.errors import EvaluationError, InputInvalid
-from ..model.types import ANY, STR, TIME, Field, Type, list_of, map_of
-from ..model.validation import mismatches
+from ...model.errors import EvaluationError, InputInvalid
+from ...model.types import ANY, STR, TIME, Field, Type, list_of, map_of
+from ...model.validation import mismatches
 from .envelopes import tree_subject, unwrap, wrap
 from .keys import SigningKey
 from .trust import TRUST, Signer, Trust
@@ -41,6 +41,16 @@ def sign_seal(seal: Seal, key: SigningKey, version: str) -> str:
         _EXTENSION: seal._asdict(),
     }
     return wrap(tree_subject(seal.tree), _SUMMARY, summary, key)
+
+
+def is_seal(content: bytes) -> bool:
+    """Say whether a file has the form of a seal, or is empty. Nothing is verified."""
+    try:
+        return (
+            not content or unwrap(content.decode("utf-8-sig", "replace")).statement().get("predicateType") == _SUMMARY
+        )
+    except InputInvalid:
+        return False
 
 
 def open_seal(text: str, trust: Trust) -> tuple[Seal, Signer]:

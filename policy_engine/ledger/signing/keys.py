@@ -7,12 +7,11 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from ..model.errors import InputInvalid
+from ...model.errors import InputInvalid
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-KEY_VARIABLE = "POLICY_ENGINE_KEY"
 # These 51 bytes need no padding, so a key has one spelling and can be compared as text.
 PUBLIC_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI[A-P][A-Za-z0-9+/]{42}"
 _MAKE_ONE = "make one with `policy-engine keygen` or `ssh-keygen -t ed25519`"

@@ -4,13 +4,13 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from ..model.errors import EvaluationError, InputInvalid, InputMissing
-from ..model.sites import KeyPath
-from ..project.documents import LineFinder
-from ..project.files import Project
-from ..system.installation import SCHEMAS
+from ...model.errors import EvaluationError, InputInvalid, InputMissing
+from ...model.sites import KeyPath
+from ...project.documents import LineFinder
+from ...project.files import Project
+from ...system.installation import SCHEMAS
+from ..records import KINDS, REVOCATION
 from .keys import fingerprint, public_key_in
-from .records import KINDS
 
 TRUST = ".policy/trust.yaml"
 TRUST_FORMAT = 1
@@ -37,7 +37,7 @@ class Trust(NamedTuple):
     def roles_for(self, key: str | None, kind: str) -> list[str]:
         """The roles in which a key signs a kind. With none, its signature attests nothing."""
         signer = self.signer_of(key)
-        return [role for role in signer.roles if kind in self.roles[role]] if signer else []
+        return [role for role in signer.roles if kind in (*self.roles[role], REVOCATION)] if signer else []
 
     def has_signer(self, role: str) -> bool:
         return any(role in signer.roles for signer in self.signers)
@@ -52,12 +52,15 @@ class Trust(NamedTuple):
 
 def read_trust(project: Project) -> Trust:
     """Under `--policy-ref` the work tree's copy is not looked at. With no trust file, nobody is trusted."""
-    commit = project.memory.policy_commit
+    return project.memory.once(read_trust, lambda: trust_at(project, project.memory.policy_commit))
+
+
+def trust_at(project: Project, commit: str | None) -> Trust:
     try:
         if commit is None:
             content = project.read(TRUST)
         else:
-            from ..git.revisions import read_at_revision
+            from ...git.revisions import read_at_revision
 
             content = read_at_revision(project, TRUST, commit)
     except InputMissing:
@@ -68,8 +71,8 @@ def read_trust(project: Project) -> Trust:
 
 
 def parse_trust(content: bytes) -> Trust:
-    from ..formats.text import decode
-    from ..formats.yaml import parse_yaml
+    from ...formats.text import decode
+    from ...formats.yaml import parse_yaml
 
     value, lines = parse_yaml(decode(content, TRUST), TRUST)
     if isinstance(value, dict) and type(format := value.get("format")) is int and format > TRUST_FORMAT:
@@ -93,8 +96,8 @@ def parse_trust(content: bytes) -> Trust:
 
 
 def schema_faults(value: Any) -> list[tuple[KeyPath, str]]:
-    from ..formats.yaml import parse_yaml
-    from ..model.conformance import schema_mismatches
+    from ...formats.yaml import parse_yaml
+    from ...model.conformance import schema_mismatches
 
     with open(os.path.join(SCHEMAS, "trust.yaml"), encoding="utf-8") as stream:
         schema, _ = parse_yaml(stream.read())

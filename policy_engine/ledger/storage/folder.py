@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..project.files import Project
-from ..system.storage import create, locked, replace, reporting, sync_folder
+from ...project.files import Project
+from ...system.storage import create, locked, replace, reporting, sync_folder
 
 FOLDER = ".policy"
 

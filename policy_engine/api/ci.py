@@ -1,0 +1,188 @@
+"""The authority: judges the commit at `HEAD` by the base's policy, on evidence that its author did not choose."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ..git.command import quoted
+from ..git.committed import CommittedProject
+from ..git.fetching import fetched_base
+from ..git.remotes import Remote
+from ..git.repository import repository_of
+from ..git.snapshot import snapshot_of
+from ..ledger.entries import Entry, decoded, lines_of, verified
+from ..ledger.filing import of_tree
+from ..ledger.reading.opening import attributed
+from ..ledger.reading.view import View, show
+from ..ledger.records import RECORD_FORMAT
+from ..ledger.signing.trust import Trust
+from ..ledger.storage.store import REF
+from ..model.diagnostics import warn, wrong_call
+from ..model.errors import EvaluationError, InputInvalid
+from ..project.registry import Registry
+from ..reports.records import summary
+from ..runners.checkout import Checkout
+from ..runners.running import Job
+from ..runtime.plan import ParamPlan
+from ..system import storage
+from ..system.installation import KEY_VARIABLE
+from ..system.processes import held_signals
+from ..system.reading import read_regular_file
+from .arguments import Root, choose_gate
+from .evidence.keys import Key, signing_key
+from .evidence.projects import explained, project_at
+from .evidence.recording import Recorder, command_fields, result_fields, unstarted
+from .evidence.wanted import STANDARD_ERROR, Progress, wanted_runs
+from .loading import program_of
+from .program import Setting
+from .verdict import Verdict, verdict_of
+
+# What a code host's job says that the change is to be merged into.
+_BASE_VARIABLES = ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
+_NOT_COPIED = ("kind", "time", "author", "previous", "key", *of_tree("")._fields)
+
+
+def ci(
+    root: Root = ".",
+    *,
+    base: str | None = None,
+    gate: str | None = None,
+    registry: Registry | None = None,
+    progress: Progress = lambda line: None,
+) -> Verdict:
+    """Do `ci_run` and `ci_judge` in one process."""
+    with explained("ci"):
+        job = _Job(root, base, gate, registry, must_fetch=True)
+        return job.verdict(job.runs(progress))
+
+
+def ci_run(
+    root: Root = ".",
+    *,
+    out: Root,
+    base: str | None = None,
+    gate: str | None = None,
+    registry: Registry | None = None,
+    progress: Progress = lambda line: None,
+) -> None:
+    """Make the runs that the base's policy wants of the commit at `HEAD`, and write them to `out` as a bundle."""
+    file = os.fspath(out)
+    with explained("ci"):
+        if os.path.lexists(file):
+            with suppress(InputInvalid):
+                _read_bundle(file)
+                os.unlink(file)
+        if os.path.lexists(file):
+            raise wrong_call("usage", f"`{file}` exists, and is no bundle", "choose another name")
+        runs = _Job(root, base, gate, registry, must_fetch=False).runs(progress)
+        with storage.reporting(file):
+            os.makedirs(os.path.dirname(file) or ".", exist_ok=True)
+            storage.replace(file, b"".join(entry.line + b"\n" for entry in runs))
+
+
+def ci_judge(
+    root: Root = ".",
+    *,
+    evidence: Root,
+    base: str | None = None,
+    gate: str | None = None,
+    registry: Registry | None = None,
+    key: Key | Root | None = None,
+) -> Verdict:
+    """Judge the commit at `HEAD` on the runs in `evidence`, and run none of its code.
+
+    With a `key`, those runs are also signed into this clone's ledger.
+    """
+    with explained("ci"):
+        given = _read_bundle(os.fspath(evidence))
+        job = _Job(root, base, gate, registry, must_fetch=True)
+        runs = [each for each in given if _is_a_run_of(each, job.tree)]
+        if len(runs) < len(given):
+            warn(
+                f"`{os.fspath(evidence)}` vouches only for runs of this tree, so {len(given) - len(runs)} are left out"
+            )
+        verdict = job.verdict(runs)
+        if signing := signing_key(key, job.project):
+            recorder = Recorder(job.project, signing)
+            for each in runs:
+                fields = {name: value for name, value in each.body.items() if name not in _NOT_COPIED}
+                recorder.append("run", of_tree(job.tree), fields)
+        return verdict
+
+
+class _Job:
+    """The commit, the base and the policy are fixed here, before any of the change's code can run."""
+
+    def __init__(
+        self, root: Root, base: str | None, gate: str | None, registry: Registry | None, *, must_fetch: bool
+    ) -> None:
+        git = repository_of(project_at(root)).git
+        if (head := git.commit_id("HEAD")) is None:
+            raise EvaluationError("there is no commit to judge")
+        name = base or next(filter(None, map(os.environ.get, _BASE_VARIABLES)), None)
+        base_commit, remote = fetched_base(git, name, head, must_fetch=must_fetch)
+        self._tips = tuple(_ledger_tips(remote, must_fetch))
+        self._program = program_of(None, root, base_commit, registry, cache=False)
+        self._gate = choose_gate(self._program.plan, gate)
+        values = self._program.plan.values.items()
+        bases = [name for name, each in values if isinstance(each, ParamPlan) and name.rpartition(".")[2] == "base"]
+        self._setting = Setting(root, dict.fromkeys(bases, base_commit), commit=head)
+        self.project = CommittedProject(root, head, base_commit)
+        self.tree = snapshot_of(self.project).tree
+        self.project.memory.release()
+
+    def runs(self, progress: Progress) -> list[Entry]:
+        """No run in the ledger spares one here: whoever can push could hide the failure that came after it."""
+        if os.environ.get(KEY_VARIABLE, "").strip():
+            help = "leave it out of this job; `ci judge` may hold a key"
+            raise wrong_call("bad-key", f"${KEY_VARIABLE} is set, where the change's code could read it", help)
+        checkout, writer = Checkout(self.project, self.tree), Recorder(self.project, None).writer
+        made: list[Entry] = []
+        for check, argv in wanted_runs(lambda: self._judged(View(self._tips, False, "none", tuple(made))), progress):
+            words = command_fields(checkout.files, check, argv)
+            with held_signals() as caught:
+                try:
+                    result = checkout.run(Job(argv, STANDARD_ERROR), caught)
+                except OSError as error:
+                    result = unstarted(self.tree, argv, error)
+            if caught:
+                raise KeyboardInterrupt
+            made.append(writer.entry("run", of_tree(self.tree), words | result_fields(checkout.files, result), []))
+            progress(summary(attributed(made[-1], Trust((), {}))))
+        return made
+
+    def verdict(self, runs: list[Entry]) -> Verdict:
+        return self._judged(View(self._tips, takes_words=False, witnessed=tuple(runs)))
+
+    def _judged(self, view: View) -> Verdict:
+        evaluation = self._program.evaluation(self._gate.params, self._setting)
+        evaluation.request.takes_words = False
+        show(evaluation.project, view)
+        return verdict_of(evaluation, self._gate.name)
+
+
+def _ledger_tips(remote: Remote | None, must_fetch: bool) -> Iterator[str]:
+    """A ledger that cannot be fetched may hold a revocation."""
+    try:
+        if remote is not None and (tip := remote.fetch(REF)):
+            yield tip
+    except EvaluationError as error:
+        if must_fetch:
+            raise EvaluationError(f"cannot fetch the ledger: {error}") from None
+
+
+def _read_bundle(file: str) -> list[Entry]:
+    entries = []
+    for number, line in lines_of(read_regular_file(file, file)):
+        try:
+            entries.append(verified(decoded(line)))
+        except InputInvalid as fault:
+            raise InputInvalid(f"this line of {quoted(file)} is invalid: {fault}", file, number) from None
+    return entries
+
+
+def _is_a_run_of(entry: Entry, tree: str) -> bool:
+    body = entry.body
+    return (entry.format, body["kind"], body.get("tree")) == (RECORD_FORMAT, "run", tree) and body[
+        "outcome"
+    ] != "manual"

@@ -1,0 +1,95 @@
+"""Runs a check's command, and records how it ended."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from ...git.command import Git
+from ...git.snapshot import tree_now
+from ...ledger.filing import Filing, of_tree
+from ...ledger.masking import masked, shown_argv
+from ...ledger.reading.opening import attributed
+from ...ledger.signing.keys import SigningKey
+from ...ledger.signing.trust import Trust, read_trust
+from ...ledger.storage.logs import keep_log
+from ...ledger.writer import Writer, as_text
+from ...model.commands import argv_sha256
+from ...model.diagnostics import warn
+from ...model.errors import EvaluationError
+from ...project.files import Project
+from ...runners.running import Job, Result, run_in_work_tree
+from ...system.processes import Ending, held_signals
+from .keys import put_out_of_reach
+from .records import Record
+
+_POLICY_FILES = r"(?:^|/)\.policy/.*\.ya?ml$|\.policy(?:\.ya?ml)?$"
+_CANNOT_RUN, _NOT_FOUND = 126, 127
+
+
+class Recorder:
+    """Writes to one project's ledger, with one key or none."""
+
+    def __init__(self, project: Project, key: SigningKey | None) -> None:
+        self.project = project
+        self.writer = Writer(project, key)
+        self.was_interrupted = False
+        self._is_signing = key is not None
+        # An unsigned record does not depend on the trust file.
+        self._trust = read_trust(project) if key else Trust((), {})
+
+    def append(self, kind: str, filing: Filing, fields: dict[str, Any]) -> Record:
+        entry = self.writer.append(kind, filing, fields)
+        return Record(attributed(entry, self._trust), entry, self._trust)
+
+    def run(self, check: str, job: Job) -> Record:
+        """Raises OSError if the command cannot be started. No signal ends this between the run and its record."""
+        put_out_of_reach(is_signing=self._is_signing)
+        words = command_fields(self.project, check, job.argv)
+        with held_signals() as caught:
+            result = run_in_work_tree(self.project.root, job, caught, watches_all=self._is_signing)
+            record = self.append("run", of_tree(result.tree), words | result_fields(self.project, result))
+        self.was_interrupted = bool(caught)
+        return record
+
+    def record_unstarted(self, check: str, argv: Sequence[str], error: OSError) -> Record:
+        result = unstarted(tree_now(self.project.root), argv, error)
+        fields = command_fields(self.project, check, argv) | result_fields(self.project, result)
+        return self.append("run", of_tree(result.tree), fields)
+
+
+def command_fields(project: Project, check: str, argv: Sequence[str]) -> dict[str, Any]:
+    words = list(map(as_text, argv))
+    return {"check": check, "argv": shown_argv(words, _policy_text(project)), "argv_sha256": argv_sha256(words)}
+
+
+def result_fields(project: Project, result: Result) -> dict[str, Any]:
+    outcome, exit_code, seconds, output = result.ending
+    fields: dict[str, Any] = {"outcome": outcome, "exit_code": exit_code, "seconds": seconds}
+    try:
+        fields["log_sha256"] = keep_log(project, output)
+    except (EvaluationError, OSError) as error:
+        warn(str(error))
+    return fields | {"tree_after": result.tree_after, "touched": result.touched and as_text(result.touched)}
+
+
+def unstarted(tree: str, argv: Sequence[str], error: OSError) -> Result:
+    """A wanted command that cannot start has failed, as it would in a shell. Else an earlier pass would stand."""
+    warn(message := cannot_run(argv, error))
+    exit_code = _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN
+    return Result(Ending("exited", exit_code, 0, message.encode(errors="replace")), tree, tree, None)
+
+
+def cannot_run(argv: Sequence[str], error: OSError) -> str:
+    hint = "; no shell is used, so give each word as its own argument" if " " in argv[0] else ""
+    return f"cannot run `{masked(argv[0])}`: {error.strerror}{hint}"
+
+
+def _policy_text(project: Project) -> str:
+    """The text of the policy's files and of the plans, which whoever can read the ledger can read as well."""
+    git, texts = Git(project.root), []
+    listed = git.text("ls-files", "-z") + git.text("ls-files", "-z", "--others", "--exclude-standard", "--", ".policy")
+    for path in filter(re.compile(_POLICY_FILES).search, listed.split("\0")):
+        with suppress(EvaluationError):
+            texts.append(project.read(path).decode(errors="replace"))
+    return "\n".join(texts)

@@ -1,0 +1,62 @@
+"""Fetching from a remote. Nothing else opens a connection."""
+
+import re
+from contextlib import suppress
+
+from ..model.errors import EvaluationError
+from .command import Git, quoted
+
+_FETCH = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
+
+
+class Remote:
+    def __init__(self, git: Git, name: str) -> None:
+        self.name = name
+        self._git = git._replace(is_online=True)
+
+    def tip(self, ref: str) -> str | None:
+        """Ask where a ref stands. None means that the remote has no such ref."""
+        rows = (row.split("\t") for row in self._git.text("ls-remote", "--", self.name, ref).splitlines())
+        return next((id for id, name in rows if name == ref), None)
+
+    def main_branch(self) -> str | None:
+        found = re.search(
+            r"(?m)^ref: refs/heads/(.+)\tHEAD$", self._git.text("ls-remote", "--symref", "--", self.name, "HEAD")
+        )
+        return found[1] if found else None
+
+    def fetch(self, ref: str) -> str | None:
+        """Bring in all that a ref holds, and give its commit. No ref of this clone moves."""
+        if (tip := self.tip(ref)) is not None and self._git._replace(is_online=False).commit_id(tip) != tip:
+            self._git.run("fetch", *_FETCH, "--no-filter", "--refmap=", "--", self.name, ref)
+            if self._git._replace(is_online=False).commit_id(tip) != tip:
+                raise EvaluationError(
+                    f"{quoted(ref)} of {quoted(self.name)} is no commit, or was just rewound; try again"
+                )
+        return tip
+
+    def fetch_history(self, ref: str) -> None:
+        """Make a shallow clone whole. A part of the history could hide a second merge base, or a revert."""
+        if self._git.text("rev-parse", "--is-shallow-repository") == "true":
+            self._git.run("fetch", *_FETCH, "--unshallow", "--refmap=", "--", self.name, ref)
+
+    def fetch_commit(self, id: str) -> None:
+        with suppress(EvaluationError):
+            self._git.run("fetch", *_FETCH, "--", self.name, id)
+
+    def push(self, commit: str, ref: str) -> None:
+        """Move a ref forward. Raises EvaluationError if the remote refuses."""
+        options = ("--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
+        self._git.run("push", *options, "--", self.name, f"{commit}:{ref}")
+
+
+def remote_names(git: Git) -> list[str]:
+    return git.text("remote").splitlines()
+
+
+def usual_remote(git: Git) -> Remote | None:
+    """Give `origin`, or else the only remote, if there is one."""
+    names = remote_names(git)
+    if len(names) > 1 and "origin" not in names:
+        raise EvaluationError(f"there are several remotes and no `origin`; name one of {', '.join(map(quoted, names))}")
+    return Remote(git, "origin" if "origin" in names else names[0]) if names else None

@@ -1,0 +1,1 @@
+"""Which records a check sees, and what each counts for."""

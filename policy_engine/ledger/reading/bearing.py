@@ -1,0 +1,74 @@
+"""How an approval or a waiver bears on the work in hand."""
+
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from ...git.change import Change, change_of
+from ...git.committed import CommittedProject
+from ...git.history import Author
+from ...git.repository import repository_of, usual_base
+from ...git.snapshot import snapshot_of
+from ...model.errors import EvaluationError
+from ...project.files import Project
+from ..entries import Entry
+from ..filing import change_key
+from ..signing.trust import Trust
+from ..writer import git_email
+from .authorship import may_be_author
+
+
+class Bearing:
+    """Without a `base`, a record is bound to its tree."""
+
+    def __init__(self, project: Project, base: str | None, trust: Trust) -> None:
+        self._project = project
+        self._change = None if base is None else change_of(project, base)
+        self._trust = trust
+
+    def of(self, entry: Entry, revoker: str | None) -> dict[str, Any]:
+        """Give the fields `status`, `objection` and `by_author`."""
+        status, objection = self._status(entry)
+        if revoker is not None and status != "overtaken":
+            status, objection = "revoked", f"{revoker} revoked it"
+        by_author = may_be_author(self._trust, entry.body.get("key"), entry.body.get("author"), self._authors)
+        return {"status": status, "objection": objection, "by_author": by_author}
+
+    def _status(self, entry: Entry) -> tuple[str, str | None]:
+        change, base, file = self._change, entry.body.get("base"), entry.body.get("file")
+        if change is None or base is None:
+            if entry.body["tree"] != snapshot_of(self._project).tree:
+                return "stale", "it is of another tree"
+            # It does not say which change it was given for, and this tree may have landed and been reverted.
+            if change is not None and change.edits and change.restores_the_past:
+                return "stale", "it is of a tree that may have been on the base before"
+            return "current", None
+        is_part = entry.subject.startswith("part ")
+        paths = {change.repository.prefix + str(file)} if is_part else change.edits.keys()
+        is_same, touched = entry.subject == change_key(change, file if is_part else None), change.touched_since(base)
+        if touched and (is_same or is_part) and (both := sorted(touched & paths)):
+            return "overtaken", f"the base has changed {change.repository.relative(both[0])} since"
+        if not is_same:
+            return "stale", f"{file if is_part else 'the change'} has been edited since"
+        if touched is None:
+            return "stale", f"it was made on the commit {base[:12]}, which the base does not have; fetch the base"
+        return "current", None
+
+    @cached_property
+    def _authors(self) -> list[Author]:
+        """Work that is not committed yet is taken to be by whoever would commit it."""
+        project = self._project
+        change = self._change or self._change_to_the_main_branch()
+        authors = change.history.authors if change else []
+        if isinstance(project, CommittedProject) or not (email := git_email(project)):
+            return authors
+        with suppress(EvaluationError):
+            if not change_of(project, "HEAD").edits:
+                return authors
+        return [*authors, Author("", email, email)]
+
+    def _change_to_the_main_branch(self) -> Change | None:
+        with suppress(EvaluationError):
+            if base := usual_base(repository_of(self._project).git):
+                return change_of(self._project, base)
+        return None

@@ -1,0 +1,1 @@
+"""Keys, envelopes, seals, and who is trusted."""

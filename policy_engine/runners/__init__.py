@@ -1,0 +1,1 @@
+"""Starting a project's checks, and collecting their results."""

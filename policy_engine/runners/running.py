@@ -1,0 +1,74 @@
+"""Runs one check in the work tree, and finds out whether the files stayed as they were meanwhile."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from ..git.diff import edits
+from ..git.repository import repository_of
+from ..git.snapshot import snapshot_of, tree_now
+from ..model.diagnostics import warn
+from ..model.errors import EvaluationError
+from ..project.files import Project
+from ..system.installation import KEY_VARIABLE
+from ..system.processes import Ending, run_command
+from ..system.reading import stamp_of
+
+# Git writes this whenever it moves the work tree about for a stash, a reset, a merge or a rebase.
+_LAST_MOVE = "ORIG_HEAD"
+
+
+class Job(NamedTuple):
+    argv: Sequence[str]
+    stdout: int  # the descriptor that gets the command's standard output
+    timeout: float | None = None
+
+
+class Result(NamedTuple):
+    ending: Ending
+    tree: str
+    tree_after: str | None
+    touched: str | None  # a file that was written during the run, and then put back
+
+
+def run_in_work_tree(root: str, job: Job, caught: list[int], *, watches_all: bool) -> Result:
+    """Run a command on the files as they stand. Raises OSError if it cannot be started.
+
+    A file that is swapped out and back leaves the tree as it was, so files are watched too: the uncommitted ones, or
+    with `watches_all` every one. Some commands write a committed file again, with the same content.
+    """
+    project = Project(root)
+    repository, work = repository_of(project), snapshot_of(project)
+    if watches_all or repository.git.commit_id("HEAD") is None:
+        paths = work.git.text("ls-files", "-z").split("\0")[:-1]
+    else:
+        paths = [each.path for each in edits(work.git, "HEAD", work.tree)]
+    project.memory.release()
+    watched = {os.path.join(repository.top, path): repository.relative(path) for path in paths}
+    moved = os.path.join(os.path.dirname(repository.index_file), _LAST_MOVE)
+    find_touched = watch(watched | {moved: f".git/{_LAST_MOVE}"})
+    ending = start(root, job, caught)
+    try:
+        after = tree_now(root)
+    except EvaluationError as error:
+        # This must not keep a failure out of the ledger. A run with no tree after it is no pass.
+        warn(str(error))
+        after = None
+    return Result(ending, work.tree, after, next(iter(find_touched()), None) if after == work.tree else None)
+
+
+def start(root: str, job: Job, caught: list[int]) -> Ending:
+    # A secret is often mapped from another variable, which holds the same text.
+    secret = os.environ.get(KEY_VARIABLE, "").strip()
+    environment = {
+        name: value for name, value in os.environ.items() if name != KEY_VARIABLE and not (secret and secret in value)
+    }
+    return run_command(job.argv, root, environment | {"PWD": root}, job.timeout, caught, job.stdout)
+
+
+def watch(names: dict[str, str]) -> Callable[[], Iterable[str]]:
+    """Give a function that names the files which have been written since."""
+    before = list(map(stamp_of, names))
+    return lambda: (
+        name for (location, name), stamp in zip(names.items(), before, strict=True) if stamp_of(location) != stamp
+    )
