@@ -114,18 +114,15 @@ def test_every_kind_of_edit_is_seen_and_the_project_is_left_alone(repo, edit, pa
 def test_the_text_of_a_verdict(repo):
     record(repo.write("lib/tax.py", "x"))
     assert run("check", repo.root).out.splitlines() == [
+        "next: Revert it.",
+        "",
         "failed  in_scope  Only owned files change",
         "  lib/tax.py is not in the plan",
         "    plan.yaml:2 | owns: [src/]",
         "    rule: .policy/main.policy:11",
         "  fix: Revert it.",
         "",
-        "provisional  tested",
-        "  this rests on `runs`, which is not attested  [unattested]",
-        "    out/runs.jsonl",
-        "    rule: .policy/main.policy:15",
-        "  fix: Have `runs` signed by a trusted key, or vouch for it with `--attested runs`.",
-        "",
+        "provisional  not attested: runs",
         "merge is closed: failed (accepts provisional, mode tiny). 1 failed, 1 provisional, 1 skipped.",
     ]
 
@@ -133,7 +130,7 @@ def test_the_text_of_a_verdict(repo):
 def test_text_is_folded_and_escaped_while_json_is_complete(repo):
     repo.write_all({f"{number:02}\x1b[2J\nmerge is open": "" for number in range(13)})
     lines = run("check", repo.root).out.splitlines()
-    assert lines[1] == r"  00\x1b[2J\nmerge is open is not in the plan"
+    assert lines[4] == r"  00\x1b[2J\nmerge is open is not in the plan"
     assert sum("is not in the plan" in line for line in lines) == 10
     assert "  and 3 more; `--format json` lists them all" in lines
     assert "  not evaluated until this holds: planned" in lines
@@ -142,7 +139,7 @@ def test_text_is_folded_and_escaped_while_json_is_complete(repo):
 
 def test_a_missing_input_is_shown_once(example):
     (example / "plan.yaml").unlink()
-    text = run("check").out
+    text = run("check").out.partition("\n\n")[2]
     assert text.count("`plan` is missing: `plan.yaml` does not exist") == 1
     assert "the same for: checks_pass" in text
 

@@ -10,11 +10,11 @@ import function_reference
 import pytest
 import yaml
 from support import PATH, REPOSITORY, run, write
-from workshop import Workshop
+from workshop import Team, Workshop
 
 from policy_engine.ledger.signing.trust import parse_trust
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/**/*.md"))]
+PAGES = [*REPOSITORY.glob("*.md"), *sorted(REPOSITORY.glob("docs/**/*.md"))]
 SUFFIXES = {"policy": ".policy", "policy-yaml": ".policy.yaml"}
 
 
@@ -68,39 +68,37 @@ def test_the_trust_file_and_the_plan(tmp_path):
 
 
 def test_the_workflow_judges_a_change_by_the_bases_policy(tmp_path):
-    step = yaml.safe_load(yaml_examples("integrations.md")[0])["jobs"]["merge"]["steps"][-1]
-    shop = Workshop(tmp_path)
-    environment = os.environ | {"PATH": PATH, "BASE": shop.head, "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
+    jobs, team = yaml.safe_load(yaml_examples("ci.md")[0])["jobs"], Team(tmp_path)
+    commands = [
+        step["run"] for job in jobs.values() for step in job["steps"] if "policy-engine " in step.get("run", "")
+    ]
+    environment = os.environ | {"PATH": PATH, "GITHUB_BASE_REF": "main", "RUNNER_TEMP": str(tmp_path)}
+    (tmp_path / "evidence").symlink_to(tmp_path)
 
-    def judged():
-        return subprocess.run(
-            ["bash", "-e", "-c", step["run"]], cwd=shop.root, env=environment, capture_output=True, text=True
-        )
+    def judged(files):
+        team.propose(team.eve, "work", files)
+        for command in commands:
+            folder = team.job("work").root
+            done = subprocess.run(command, shell=True, cwd=folder, env=environment, capture_output=True, text=True)
+        return done
 
-    shop.write("src/cart.py", "total = 1\n").record()
-    assert judged().returncode == 0
-    shop.write(".policy/main.policy", "language 1\nrule r { check true }\ngate merge { r }").record()
-    done = judged()
+    assert judged({"src/cart.py": "ok too\n"}).returncode == 0
+    done = judged({".policy/main.policy": "language 1\nrule r { check true }\ngate merge { r }"})
     assert done.returncode == 1 and "::error file=.policy/main.policy," in done.stdout
-    assert "What is next" in (tmp_path / "summary").read_text()
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
 def test_actionlint_accepts_the_workflow():
-    subprocess.run(["actionlint", "-"], input=yaml_examples("integrations.md")[0], text=True, check=True)
+    subprocess.run(["actionlint", "-"], input=yaml_examples("ci.md")[0], text=True, check=True)
 
 
 def test_the_pre_commit_hooks_are_those_that_the_manual_names():
     offered = {each["id"]: each for each in yaml.safe_load((REPOSITORY / ".pre-commit-hooks.yaml").read_text())}
-    used = yaml.safe_load(yaml_examples("integrations.md")[1])["repos"][0]["hooks"]
+    used = yaml.safe_load(yaml_examples("integrations.md")[0])["repos"][0]["hooks"]
     assert [each["id"] for each in used] == list(offered)
     for hook in used:
-        assert (
-            run(
-                *offered[hook["id"]]["entry"].split()[1:], *hook.get("args", ()), REPOSITORY / "fixtures/example"
-            ).status
-            == 0
-        )
+        words = [*shlex.split(offered[hook["id"]]["entry"]), *hook.get("args", ()), REPOSITORY / "fixtures/example"]
+        subprocess.run(words, env=os.environ | {"PATH": PATH}, check=True)
 
 
 def test_the_verdicts_json_has_the_fields_shown():

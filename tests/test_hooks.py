@@ -142,7 +142,7 @@ def test_at_stop_the_agent_goes_back_for_its_own_work_and_not_for_a_persons(shop
     shop.write("src/cart.py", "total = 1\n")
     for again in (False, True):
         reason = refusal(ask(host, stop(host, again)))
-        assert "fix: Run `policy-engine record tests -- true`" in reason and "--attested" not in reason
+        assert "next: Run `policy-engine run`" in reason and "--attested" not in reason
     shop.record()
     assert not ask(host, stop(host))
     for words in (("--gate", "release"), ("--policy", "pack:change", "--param", "plan_first=true")):

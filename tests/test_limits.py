@@ -6,7 +6,7 @@ import resource
 import subprocess
 
 import pytest
-from support import COMMAND, run, write
+from support import COMMAND, REPOSITORY, run, write
 
 GIB = 1 << 30
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
@@ -74,7 +74,8 @@ def test_a_huge_file_a_fifo_and_a_device(tmp_path, source):
 @pytest.mark.parametrize("name", ["main.policy", "ledger.jsonl", "trust.yaml"])
 def test_a_fifo_among_the_policys_own_files(tmp_path, name):
     text = policy('ledger("run")').replace("artifact", "evidence")
-    write(tmp_path, {".policy/main.policy": text, ".policy/ledger.jsonl": "", ".policy/trust.yaml": ""})
+    records = (REPOSITORY / "fixtures/stored-format-1/ledger.jsonl").read_text()
+    write(tmp_path, {".policy/main.policy": text, ".policy/ledger.jsonl": records, ".policy/trust.yaml": ""})
     (tmp_path / ".policy" / name).unlink()
     os.mkfifo(tmp_path / ".policy" / name)
     assert "not a regular file" in capped(tmp_path)

@@ -292,7 +292,7 @@ def test_no_unsigned_record_opens_a_release(tmp_path):
     shop, random = Workshop(tmp_path).write(".policy/extra.policy", "language 1\n"), Random(1)
     words = [
         ["approve"],
-        ["approve", "--file", ".policy/plan.yaml"],
+        ["approve", "--file", ".policy/extra.policy"],
         ["record", "tests", "--manual", "fine"],
         ["record", "tests", "--", "true"],
     ]

@@ -119,6 +119,8 @@ class _Job:
         git = repository_of(project_at(root)).git
         if (head := git.commit_id("HEAD")) is None:
             raise EvaluationError("there is no commit to judge")
+        if base == "":
+            raise wrong_call("usage", "the base is blank", "name a branch, or leave `--base` out")
         name = base or next(filter(None, map(os.environ.get, _BASE_VARIABLES)), None)
         base_commit, remote = fetched_base(git, name, head, must_fetch=must_fetch)
         self._tips = tuple(_ledger_tips(remote, must_fetch))

@@ -58,6 +58,10 @@ class GitResult(NamedTuple):
     stderr: bytes
 
 
+class NoGit(InputMissing):
+    """Git is not installed, so a repository may well hold what was asked for."""
+
+
 class Git(NamedTuple):
     """The git program, set to start in a folder."""
 
@@ -98,7 +102,7 @@ class Git(NamedTuple):
                 start_new_session=not self.is_online,
             )
         except FileNotFoundError:
-            raise InputMissing("there is no `git` on the path; install git") from None
+            raise NoGit("there is no `git` on the path; install git") from None
         except subprocess.TimeoutExpired:
             raise EvaluationError(f"`git {command}` did not finish in {_TIMEOUT_SECONDS} seconds") from None
         except (OSError, ValueError) as error:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ..model.errors import InputMissing
+from ..model.errors import EvaluationError, InputMissing
 from ..model.types import list_of
 from ..project.files import Project
 from ..project.registry import BuiltInRegistry, Traits
@@ -31,13 +31,13 @@ def read_ledger(project: Project, kind: str, base: str | None = None) -> list[Re
     """
     from .reading.opening import ledger_of_change, whole_ledger
 
-    if base is None:
-        ledger = whole_ledger(project)
-        records = ledger.standing()
-    else:
-        ledger = ledger_of_change(project, base)
-        standing = {record["id"] for record in ledger.standing()}
-        records = [each for each in ledger.records if each["id"] in standing or "status" in each]
+    try:
+        ledger = whole_ledger(project) if base is None else ledger_of_change(project, base)
+    except InputMissing as error:
+        # A `default` must not stand in for records that could not be looked up.
+        raise EvaluationError(str(error)) from None
+    standing = {record["id"] for record in ledger.standing()}
+    records = [each for each in ledger.records if each["id"] in standing or (base and "status" in each)]
     if not (records := [record for record in records if kind in (record["kind"], ALL)]):
         raise InputMissing(f"the ledger has no {'record' if kind == ALL else kind} yet")
     for record in records:

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 from ..model.diagnostics import wrong_call
 
+_REPEAT_SECONDS = 0.25
+
 
 class OutOfTime(BaseException):
     """The time of a `deadline` is up.
@@ -25,7 +27,8 @@ def deadline(seconds: float) -> Iterator[None]:
     if not seconds > 0:
         raise wrong_call("usage", f"the time limit must be above zero, not {seconds:g}")
     before = signal.signal(signal.SIGALRM, give_up)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
+    # Python drops an exception that is raised inside a finaliser, so the alarm repeats.
+    signal.setitimer(signal.ITIMER_REAL, seconds, _REPEAT_SECONDS)
     try:
         yield
     finally:

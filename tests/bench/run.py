@@ -133,7 +133,7 @@ def git(scratch):
 
 def ledger(scratch):
     root, options = project(scratch, workloads.signed_records, 10_000)
-    envelopes = [unwrap(line) for line in (root / ".policy/ledger.jsonl").read_text().splitlines()]
+    envelopes = [unwrap(line) for line in process([ENGINE[0], "log", "--format", "bundle"], root).output.split()]
     key = envelopes[0].statement()["predicate"]["key"]
     public = load_ssh_public_key(key.encode())
     signed = [(each.signatures[0], _signed_bytes(each.body)) for each in envelopes]
@@ -145,7 +145,7 @@ def ledger(scratch):
     ours, bare = map(statistics.median, zip(*rounds[1:], strict=True))
     figures = f"{ours:.2f} s against {bare:.2f} s: {ours / bare:.1f} times"
     yield (
-        "10,000 signed records, `pack:change`, whole process, against their signatures alone",
+        "10,000 signed records of one change, `pack:change`, whole process, against their signatures alone",
         "under 3 times",
         figures,
         ours < 3 * bare,
@@ -167,9 +167,13 @@ def lint(scratch):
     )
 
 
+def fed(file):
+    return ["sh", "-c", f'exec "$0" "$@" < {file}', ENGINE[0]]
+
+
 def hook(scratch):
     root, options = project(scratch, workloads.planned_change, 0)
-    shell = ["sh", "-c", 'exec "$0" "$@" < event.json', ENGINE[0]]
+    shell = fed("edit.json")
     ours, check = processes(40, ([*shell, "hook", "claude-code"], root), ([*shell, "check", *options], root))
     assert "not in the plan" in ours.output and "not in the plan" in check.output
     figures = (
@@ -183,6 +187,38 @@ def hook(scratch):
     )
 
 
+def history(scratch):
+    roots = [project(scratch, workloads.planned_change, count)[0] for count in (0, 100_000)]
+    for what, command, expected in (
+        ("`check`", ENGINE, "open: verified"),
+        ("`hook` at a stop", [*fed("stop.json"), "hook", "claude-code"], ""),
+        ("`hook` before an edit", [*fed("edit.json"), "hook", "claude-code"], "not in the plan"),
+    ):
+        new, old = processes(20, *((command, root) for root in roots))
+        assert expected in old.output and "block" not in old.output
+        ratio = old.seconds / new.seconds
+        figures = f"{old.seconds * 1e3:.0f} ms against {new.seconds * 1e3:.0f} ms: {ratio:.2f} times"
+        yield (
+            f"{what} with 100,000 records of earlier changes, against none",
+            "at most 1.3 times",
+            figures,
+            ratio <= 1.3,
+        )
+
+
+def ci(scratch):
+    jobs = (project(scratch, workloads.job, 30_000)[1] for _ in range(3))
+    costs = [process([ENGINE[0], "ci", "--base", "main"], folder) for folder in jobs]
+    assert all("open: verified" in each.output for each in costs)
+    seconds = statistics.median(each.seconds for each in costs)
+    yield (
+        "`ci` in a fresh shallow clone of 30,000 files, less its checks",
+        "at most 2 s",
+        f"{seconds:.2f} s",
+        seconds <= 2,
+    )
+
+
 ROWS = {
     decision: "opa",
     large: "opa",
@@ -192,6 +228,8 @@ ROWS = {
     ledger: "git",
     lint: "git",
     hook: "git",
+    history: "git",
+    ci: "git",
 }
 
 

@@ -1,22 +1,26 @@
 """Projects of any size to measure. Each function fills a folder and gives the options that check it."""
 
-import io
 import json
 import random
 import shutil
 import sqlite3
 import time
-from contextlib import closing, redirect_stdout
+from contextlib import closing
 from pathlib import Path
 
 from aharness_log import coding_smoke
 from gitproject import GitProject
 
-from policy_engine.cli import main
-from policy_engine.ledger.entries import line_of, parse_line
+import policy_engine
+from policy_engine.git.repository import find_repository
+from policy_engine.ledger.entries import signed_entry
+from policy_engine.ledger.filing import Filing, of_tree
 from policy_engine.ledger.signing.keys import generate_key
+from policy_engine.ledger.storage.store import Store
+from policy_engine.model.commands import argv_sha256
 
 HERE = Path(__file__).parent
+TIME = "2026-01-01T00:00:00Z"
 LINEAGE = """language 1
 type Review { id: str, follows: str?, task: str, round: int }
 artifact reviews: list[Review] from file("reviews.jsonl")
@@ -118,31 +122,68 @@ def policy_lines(root, count):
     return ["main.policy"]
 
 
-def initialised(root, files):
-    project = GitProject(root, files)
-    with redirect_stdout(io.StringIO()):
-        main(["init", str(root)])
-    return project
+def initialised(root, key):
+    """On a branch of a project whose main branch has the policy of `init`, and trusts the key."""
+    signer = {"name": "ann", "key": key.public, "roles": ["human"]}
+    trust = {"format": 1, "roles": {"human": ["run", "approval"]}, "signers": [signer]}
+    project = GitProject(root, {".policy/trust.yaml": json.dumps(trust), ".gitignore": "*.json\n"})
+    policy_engine.init(root, checks={"tests": "true"})
+    return project.commit().branch("work")
+
+
+def signed_run(key, tree, previous=()):
+    run = {
+        "check": "tests",
+        "argv": ["true"],
+        "argv_sha256": argv_sha256(["true"]),
+        "outcome": "exited",
+        "exit_code": 0,
+    }
+    body = {"kind": "run", "time": TIME, "tree_after": tree, "previous": list(previous)}
+    return signed_entry(body | of_tree(tree)._asdict() | run, key)
+
+
+def signed_approval(key, id):
+    filing = Filing(id, f"change {id}", (f"tree {id}", f"commit {id}", f'branch {id} "work"'), id)
+    return signed_entry({"kind": "approval", "time": TIME, "previous": []} | filing._asdict(), key)
+
+
+def file_in(project, entries):
+    store = Store(find_repository(str(project.root)))
+    for start in range(0, len(entries), 1000):
+        store.add((each.line, each.keys) for each in entries[start : start + 1000])
+    project.git("gc")
 
 
 def signed_records(root, count):
+    """All are of the tree in hand, so a check must verify each."""
     key = generate_key()
-    trust = {"format": 1, "roles": {"ci": ["run"]}, "signers": [{"name": "ci", "key": key.public, "roles": ["ci"]}]}
-    project = initialised(root, {".policy/trust.yaml": json.dumps(trust)}).commit()
-    lines, previous, current = [], [], project.tree
-    for number in range(count):
-        tree = current if number >= count - 3 else f"{number:040x}"
-        body = {"kind": "run", "time": "2026-01-01T00:00:00Z", "tree": tree, "tree_after": tree, "previous": previous}
-        run = {"check": f"check{number % 3}", "argv": ["make", "test"], "outcome": "exited", "exit_code": 0}
-        lines.append(line_of(body | run, key))
-        previous = [parse_line(lines[-1], number).id]
-    project.write(".policy/ledger.jsonl", b"\n".join(lines))
+    project = initialised(root, key)
+    entries = [signed_run(key, tree := project.tree)]
+    while len(entries) < count:
+        entries.append(signed_run(key, tree, [entries[-1].id]))
+    file_in(project, entries)
     return ["--gate", "release"]
 
 
-def planned_change(root, _):
+def planned_change(root, earlier_records):
+    """It has passed its check. One in ten of the earlier records is an approval, and the rest are runs."""
+    key = generate_key()
+    project = initialised(root, key).write(".policy/plans/round.yaml", "goal: Round once\nowns: [src/]\n")
     call = {"host": "claude-code", "tool": "Write", "paths": ["setup.py"], "outside": []}
-    event = {"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": {"file_path": f"{root}/setup.py"}}
-    files = {".policy/plan.yaml": "goal: Round once\nowns: [src/]\n", "call.json": json.dumps(call)}
-    initialised(root, files | {"event.json": json.dumps(event | {"cwd": str(root)})})
+    edit = {"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": {"file_path": f"{root}/setup.py"}}
+    events = {"edit.json": edit, "stop.json": {"hook_event_name": "Stop", "stop_hook_active": False}}
+    project.write_all({name: json.dumps(event | {"cwd": str(root)}) for name, event in events.items()})
+    project.write("call.json", json.dumps(call)).write("src/cart.py", "total = 1\n").commit()
+    earlier = [(signed_run if n % 10 else signed_approval)(key, f"{n:040x}") for n in range(earlier_records)]
+    file_in(project, [*earlier, signed_run(key, project.tree)])
     return ["--gate", "edit", "--input", "change.call=call.json"]
+
+
+def job(root, count):
+    """Gives the folder of a fresh, shallow clone of a change to two files, whose check takes no time."""
+    paths = [f"package{n // 1000}/module{n // 20}/file{n}.py" for n in range(count)]
+    project = initialised(root / "remote", generate_key()).switch("main")
+    project.write_all({path: f"name = {path!r}\n" * 20 for path in paths}).commit().branch("change")
+    project.write_all(dict.fromkeys(paths[:2], "new\n")).commit().git("gc")
+    return project.clone(root / "job", "--depth=1", "--branch=change").root

@@ -52,7 +52,7 @@ def test_one_pack_cannot_call_that_of_another(tmp_path):
 
 
 def calls_the_pack(policy):
-    constants = pickle.loads(pickle.dumps(policy)).__reduce__()[1][0].constants
+    constants = pickle.loads(pickle.dumps(policy)).__reduce__()[1][0].plan.constants
     return {each.target for each in apex.REGISTRY} <= {each for each in constants.values() if callable(each)}
 
 

@@ -212,3 +212,7 @@ def test_a_real_python_project_with_init_run_and_ci_alone(tmp_path, monkeypatch)
     project.commit().branch("work").write("cart.py", "total = 2\n" + "#\n" * 50)
     assert project.cli("run").status == 0
     assert json.loads(project.commit().cli("ci", "--format", "json").out)["grade"] == "verified"
+
+
+def test_a_blank_base_as_from_an_unset_variable_is_refused(tmp_path):
+    assert Workshop(tmp_path).write("a", "a").commit().cli("ci", "--base", "").status == 2

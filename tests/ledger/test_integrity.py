@@ -208,3 +208,8 @@ def test_a_faulty_trust_file_fails_at_its_line(shop, old, new, cause):
     finding = shop.verdict()["rules"][0]["findings"][0]
     assert (finding["grade"], finding["file"]) == ("failed", ".policy/trust.yaml") and finding["line"]
     assert cause in finding["message"]
+
+
+def test_a_base_that_is_not_there_is_no_empty_ledger(tmp_path):
+    policy = 'language 1\nevidence runs from ledger("run", "mian") default []\nrule r { check len(runs) == 0 }\n'
+    assert Workshop(tmp_path, policy + "gate merge accepts provisional { r }").codes() == {"evaluation-error"}

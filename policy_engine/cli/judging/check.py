@@ -45,7 +45,8 @@ def show(verdict: Verdict, format: str, rendered: str | None = None) -> int:
 def _judge(arguments: argparse.Namespace, watcher: Watcher | None) -> Verdict:
     if watcher is not None:
         watcher.begin("engine", "loading the policy")
-    arguments.policy_ref = arguments.policy_ref or arguments.commit
+    if arguments.policy_ref is None:
+        arguments.policy_ref = arguments.commit
     policy = options.policy_of(arguments, cache=not arguments.no_cache)
     if watcher is not None:
         watcher.end()

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ...git.change import Change
+from ...git.command import NoGit
 from ...git.committed import commit_named
 from ...git.repository import Repository, repository_of
 from ...git.snapshot import snapshot_of
@@ -130,6 +131,8 @@ def _claims(lines: Iterable[bytes]) -> list[Entry]:
 def _repository(project: Project) -> Repository | None:
     try:
         return repository_of(project)
+    except NoGit:
+        raise
     except InputMissing:
         return None
 
