@@ -68,6 +68,31 @@ def test_another_rule_of_the_gate_may_rule_out_empty_evidence(tmp_path):
     assert codes(tmp_path, text + "gate quick { fine }") == ["empty-evidence"]
 
 
+@pytest.mark.parametrize(
+    ("source", "condition", "is_tied"),
+    [
+        ('ledger("approval", "main")', 'each.status == "current"', True),
+        ('ledger("all", base=a.s)', 'each.status in ["current"]', True),
+        ('ledger("approval", "main")', "stands(each)", True),
+        ('ledger("approval", "main")', "each.by_author == false", False),
+        ('ledger("approval", "main")', 'any(c.status == "added" for c in repo.changes if c.path == each.file)', False),
+        ('ledger("approval", "main")', 'any(other.status == "current" for other in others)', False),
+        ('ledger("approval")', 'each.status != "stale"', False),
+        ('file("approvals.json")', 'each.status == "current"', False),
+    ],
+)
+def test_the_status_that_the_ledger_gives_for_a_base_ties_a_record(tmp_path, source, condition, is_tied):
+    text = f"""{HEAD}artifact repo from git("main")
+evidence approvals from {source}
+evidence others from ledger("waiver", "main")
+let stands(record: {{status: str?}}) = record.status == "current"
+rule r {{ require any({condition} for each in approvals) else unavailable "it is {{last(approvals)?.status}}" }}
+"""
+    found = set(codes(tmp_path, text))
+    assert found <= set(entries())
+    assert ("untied-evidence" not in found) == is_tied
+
+
 def test_a_comment_covers_its_own_statement_alone(tmp_path):
     allow = "# lint: allow constant-condition: on purpose"
     text = f'{HEAD}rule r {{\n check 1 < 2\n  else "x"  {allow}\n {allow}\n check 2 < 3\n check 3 < 4\n check a.b }}'

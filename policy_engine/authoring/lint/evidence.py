@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ...compiler.checking.names import Entity
+from ...compiler.terms.forms import Constant, ReaderCall
 from ...model.diagnostics import Diagnostic
 from ...model.types import Type
 from ...syntax import tree
@@ -38,13 +39,33 @@ def _untied(subject: Subject, evidence: Entity) -> Iterator[Diagnostic]:
         return
     if any(_ties(subject, node, evidence, record) for node in subject.all_nodes() if isinstance(node, tree.Comparison)):
         return
+    help = "compare its records with `repo.tree` or `file_sha256(...)`"
+    if any(map(_gives_a_status, evidence.readers)):
+        if any(_reads_status(subject, node, evidence, record) for node in subject.all_nodes()):
+            return
+        help = 'count only the records whose `status` is "current"'
     message = f"`{evidence.name}` is never tied to a tree or a digest, so a record of older work counts"
-    yield warning(
-        evidence.declaration.name,
-        "untied-evidence",
-        message,
-        "compare its records with `repo.tree` or `file_sha256(...)`",
-    )
+    yield warning(evidence.declaration.name, "untied-evidence", message, help)
+
+
+def _gives_a_status(call: ReaderCall) -> bool:
+    """Whether the reader says how each record bears on the change. Without a base, its last argument, it does not."""
+    if not call.traits.claims or call.traits.result is None:
+        return False
+    base = call.arguments[-1]
+    has_base = not (isinstance(base, Constant) and base.value is None)
+    return has_base and any(each.name == "status" for each in call.traits.result.item.fields)
+
+
+def _reads_status(subject: Subject, node: tree.Node, evidence: Entity, record: Type) -> bool:
+    if not isinstance(node, tree.Access) or node.name.text != "status" or not (holder := subject.term(node.target)):
+        return False
+    if inputs := subject.inputs(node.target):
+        return evidence.name in inputs and holder.type.present == record
+    # A function's parameter has no input behind it, and may name only the fields that it needs.
+    functions = [each for each in subject.of_kind("function") if any(part is node for part in subject.nodes(each))]
+    calls = (each for each in subject.all_nodes() if isinstance(each, tree.Call))
+    return any(subject.referent(call) in functions and evidence.name in subject.inputs(call) for call in calls)
 
 
 def _ties(subject: Subject, comparison: tree.Comparison, evidence: Entity, record: Type) -> bool:
