@@ -59,7 +59,9 @@ def packs():
         for gate in pack["gates"]:
             yield f"{pack['name']}: gate {gate['name']} accepts {gate['accepts']}"
             yield from (f"{pack['name']}: param {each['name']}: {each['type']}" for each in gate["params"])
-        files = (file for file in (REPOSITORY / "rules" / pack["name"]).glob("*.policy") if file.stem != "tests")
+        files = (
+            file for file in (REPOSITORY / "rules" / pack["name"]).glob("*.policy") if not file.stem.endswith("tests")
+        )
         yield from (
             f"{pack['name']}: code {code}"
             for file in files
@@ -78,9 +80,11 @@ def fields(value, path):
 
 def json_fields(folder):
     shop = Workshop(folder).write("src/cart.py", "total = 1\n" * 30)
-    shop.record()
+    shop.remove("AGENTS.md").record()
     (folder / "a.policy").write_text("language 1\nrule r { check true }\ngate merge { r }")
-    (folder / "b.policy").write_text("language 1\nrule r { check false wants approval() }\ngate merge { r }")
+    (folder / "b.policy").write_text(
+        "language 1\nrule r { check false wants approval() }\ngate inner { r }\ngate merge { inner }"
+    )
     gate, root = ("--gate", "merge"), ("--root", shop.root)
     for words in (
         ("check", shop.root, *gate),

@@ -31,6 +31,7 @@ def read_ledger(project: Project, kind: str, base: str | None = None) -> list[Re
     """
     from .reading.opening import ledger_of_change, whole_ledger
 
+    project.resolve(".")  # Under a policy's test there is no project, and so no record.
     try:
         ledger = whole_ledger(project) if base is None else ledger_of_change(project, base)
     except InputMissing as error:
