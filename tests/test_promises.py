@@ -26,7 +26,9 @@ import policy_engine
 from policy_engine.model.json_schema import json_schema
 from policy_engine.runtime.evaluation import inputs, lookups, notes
 from policy_engine.runtime.evaluation import lazy as evaluation
-from policy_engine.runtime.grading import hiding, judging
+from policy_engine.runtime.evaluation.inputs import _Absent
+from policy_engine.runtime.grading import hiding
+from policy_engine.runtime.grading.judging import _Comparison, _SecondRound
 from policy_engine.system.installation import pack_names
 
 SCALE = int(os.environ.get("PROMISE_SCALE", "1"))
@@ -61,7 +63,7 @@ def decided_by(world):
 
 def an_absent_input_closes(source, random):
     def absent(_):
-        raise inputs._Absent("it is gone")
+        raise _Absent("it is gone")
 
     cases = 0
     for world in open_ones(source, random):
@@ -237,9 +239,9 @@ def shuffled(self, origin, message, *_):
         (an_absent_input_closes, notes.Notebook, "error", lambda *_: None),
         (a_damaged_input_closes, inputs, "_validate", lambda *_: None),
         (a_function_that_raises_closes, notes.Notebook, "error", lambda *_: None),
-        (unattested_evidence_never_verifies, judging._Comparison, "_lowered", lambda _, outcome, reader: outcome),
+        (unattested_evidence_never_verifies, _Comparison, "_lowered", lambda _, outcome, reader: outcome),
         (unsigned_records_never_promote, evaluation.Evaluation, "unattested", lambda _: []),
-        (no_word_hides_an_attested_failure, judging._SecondRound, "_holds_back", lambda *_: True),
+        (no_word_hides_an_attested_failure, _SecondRound, "_holds_back", lambda *_: True),
         (no_word_hides_an_attested_failure, hiding.Search, "failures", lambda *_: []),
         (no_word_hides_an_attested_failure, hiding.Search, "may_apply", lambda *_: False),
         (the_verdict_is_the_same_every_time, notes.Notebook, "fail", shuffled),

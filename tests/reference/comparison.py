@@ -20,6 +20,8 @@ def differences(verdict, model, gate, call):
     if "passed" in expected["second"]["only"] and "passed" not in actual["inputs"]:
         expected["inputs"].remove("passed")
     # Nor do they say which trials can be spared.
+    if expected["mode"] is None and "mode" in expected["tried"]:
+        expected["mode"] = actual["mode"]
     actual["inputs"] = [
         name for name in actual["inputs"] if name in expected["inputs"] or name not in expected["tried"]
     ]

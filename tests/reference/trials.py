@@ -26,7 +26,7 @@ class Trial(World):
 
     def attested(self, node):
         """What is attested of an input, or None."""
-        if node.name.text in self.call["attested"] and not self.is_doubted(node):
+        if not self.is_doubted(node) and node.name.text in self.call["attested"]:
             return super().input(node)
         with suppress(Absent):
             if node.name.text == "runs" and (signed := [r for r in Scope(self).value(node.source) if r["signed"]]):
@@ -47,6 +47,7 @@ class Trial(World):
             return True
 
     def mode(self, node):
+        self.read.add("mode")
         try:
             return super().mode(node)
         except Fault as fault:

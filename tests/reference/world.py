@@ -22,7 +22,7 @@ class World:
         self.readers = {"file": self.file, "signed": self.signed}
         self.known = {}
         self.read = set()
-        # The inputs that trials read.
+        # The inputs that trials read, and `mode` if they read that.
         self.tried = set()
         self.doubted = set()
         self.grades = {}
