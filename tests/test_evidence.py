@@ -146,9 +146,6 @@ def test_a_failure_is_attested_in_what_is_computed_from_signed_records(source):
     assert (check(text, OVERTURNED).grade, check(text, REPLACED).open) == ("failed", True)
 
 
-@pytest.mark.xfail(
-    reason="the compiler does not list the inputs that a statement reads through a function", strict=True
-)
 def test_evidence_may_be_read_through_a_function():
     functions = "let is_last(ok: bool) = last(runs)?.ok == ok\nlet has(ok: bool) = any(a.ok == ok for a in approvals)"
     assert check(rule("if not has(true) { require is_last(true) }", functions), OVERTURNED).grade == "failed"

@@ -12,7 +12,7 @@ from ...syntax import tree
 from ...syntax.source import Span
 from ..sources.files import Sources
 from ..terms.building import broken
-from ..terms.forms import Facts, GlobalValue, Local, LocalValue, Term, walk
+from ..terms.forms import Facts, FunctionCall, GlobalValue, Local, LocalValue, Term, walk
 from ..terms.steps import Routine, Step
 from .library import Library
 from .names import RESERVED, Entity, Module
@@ -117,6 +117,8 @@ class Scope:
                 inputs += term.local.inputs
             elif isinstance(term, GlobalValue):
                 inputs += self.workspace.values[term.name].inputs
+            elif isinstance(term, FunctionCall):
+                inputs += next(each.inputs for each in self.owner.uses if each.plan == term.routine)
         return tuple(dict.fromkeys(inputs))
 
 
