@@ -16,7 +16,7 @@ REGISTRY = Registry()
 
 
 @REGISTRY.reader(
-    "git(base: str) -> {head: str, branch: str?, authors: list[str], tree: str, "
+    "git(base: str) -> {head: str, merge_base: str, branch: str?, authors: list[str], tree: str, "
     'changes: list[{path: str, status: "added"|"modified"|"deleted", added: int, removed: int}]}'
 )
 def read_git(project: Project, base: str) -> dict[str, Any]:
@@ -30,6 +30,7 @@ def read_git(project: Project, base: str) -> dict[str, Any]:
         project.place(entry, entry["path"], pointers=False)
     return {
         "head": history.head,
+        "merge_base": history.merge_base,
         "branch": history.branch,
         "authors": sorted({author.email for author in history.authors}),
         "tree": change.tree,

@@ -17,6 +17,8 @@ BUILT_IN_MODULES = (
     "readers.files",
     "readers.sqlite.tables",
     "readers.git",
+    "readers.change",
+    "readers.code",
     "readers.reports.junit",
     "readers.reports.sarif",
     "readers.reports.coverage",

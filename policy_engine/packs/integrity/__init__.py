@@ -1,0 +1,5 @@
+"""Extracts facts for `pack:integrity`. What they mean is for the pack to say."""
+
+from . import gaming, suites
+
+REGISTRY = [*suites.REGISTRY, *gaming.REGISTRY]

@@ -1,0 +1,44 @@
+"""The functions that look at the syntax of source code."""
+
+import re
+from typing import Any
+
+from ..formats import code
+from ..model.errors import EvaluationError
+from ..model.wording import quoted
+from ..project.registry import Registry
+
+REGISTRY = Registry()
+
+
+@REGISTRY.function('code_language(path: str) -> ("python"|"javascript"|"typescript"|"go"|"rust"|"java")?')
+def code_language(path: str) -> str | None:
+    """The language that a path's extension stands for, if `code_matches` knows it."""
+    return code.language_of(path)
+
+
+@REGISTRY.function("code_parses(text: str, path: str) -> bool")
+def code_parses(text: str, path: str) -> bool:
+    """Whether the text can be parsed in the path's language."""
+    return not code.faults_in(code.parse(text, path))
+
+
+@REGISTRY.function(
+    "code_matches(text: str, path: str, pattern: str) -> "
+    "list[{line: int, text: str, function: str?, captures: map[str]}]"
+)
+def code_matches(text: str, path: str, pattern: str) -> list[dict[str, Any]]:
+    """Every match of [a syntax pattern](git.md#syntax), in the path's language. An error if the text does not parse."""
+    root = code.parse(text, path)
+    for fault in code.faults_in(root):
+        raise EvaluationError(f"{quoted(path)} does not parse", path, code.line_of(fault))
+    names = re.findall(r"(?<!\$)\$([A-Z][A-Z0-9_]*)", pattern)
+    return [
+        {
+            "line": code.line_of(node),
+            "text": node.text(),
+            "function": code.enclosing_function(node),
+            "captures": {name: found.text() for name in names if (found := node.get_match(name))},
+        }
+        for node in code.search(root, pattern, path)
+    ]

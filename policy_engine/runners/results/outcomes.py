@@ -1,0 +1,19 @@
+"""What a run says of its tests."""
+
+from typing import Literal, NamedTuple
+
+
+class Test(NamedTuple):
+    """`id` is the same in any folder and on any machine, and no two tests of a run share one."""
+
+    id: str
+    name: str  # as the source spells it: the function's name or the title, with no group and no parameters
+    outcome: Literal["passed", "failed", "skipped"]
+    message: str | None = None  # why it failed
+
+
+class Results(NamedTuple):
+    """With no `runner`, the command is not known to run tests, and nothing is expected of it."""
+
+    runner: str | None
+    tests: list[Test]
