@@ -159,3 +159,22 @@ def test_every_command_on_a_project_takes_its_root_in_the_same_way(tmp_path):
         assert by_place == by_flag and json.loads(by_flag.out) is not None
     assert run("check", shop.root, "--root", tmp_path).status == 2
     assert "Write policies:\n  lint" in run("--help").out
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda policy, root: policy.check("g", {"base": "main"}),
+        lambda policy, root: policy.check(attested=True),
+        lambda policy, root: policy.check(params=["base=main"]),
+        lambda policy, root: policy.check(["g"]),
+        lambda policy, root: policy_engine.loads(root),
+        lambda policy, root: policy_engine.init(root, checks=["pytest"]),
+        lambda policy, root: policy_engine.init(root, hooks="codex"),
+        lambda policy, root: policy_engine.Ledger(root).record("tests", "true"),
+        lambda policy, root: policy_engine.Ledger(root).log("run"),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_a_wrong_call(call, tmp_path):
+    with pytest.raises(policy_engine.PolicyError, match=r"takes|not a directory|no gate"):
+        call(policy_engine.loads("language 1\nrule r { check true }\ngate g { r }"), tmp_path)

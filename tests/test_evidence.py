@@ -52,6 +52,9 @@ GUARDED = [
     gate("inner", "gate inner accepts provisional { good, tested when not is_approved }"),
     rule(f"require is_approved else unavailable\n{LAST_PASSED}"),
     rule(f"require claim.ok\n{LAST_PASSED}"),
+    rule(f"for each in approvals {{ {LAST_PASSED} }}"),
+    rule(f"require is_approved else unavailable\nif not claim.ok {{ {LAST_PASSED} }}"),
+    gate("tested when is_approved and not claim.ok"),
     rule(f"let count = len(approvals)\n{LAST_PASSED}\ncheck count > 0 else unavailable"),
     rule(f"if is_approved {{ {LAST_PASSED} }}"),
     rule(f"if not is_approved {{ {LAST_PASSED} }}"),
@@ -99,7 +102,6 @@ def test_a_condition_on_both_fails_only_if_the_word_would_not_save_it(condition)
         rule(f"{LAST_PASSED} or is_approved"),
         rule("if not is_approved { require false }\nrequire len(runs) > 0"),
         rule("require len(runs) > 1 else unavailable\nrequire runs[1].ok\nrequire is_approved"),
-        rule("for each in approvals { require any(run.ok == each.ok for run in runs) }"),
         rule('for run in runs { require claim.state == "approved" }'),
     ],
 )

@@ -1,7 +1,7 @@
 """Checks what a caller gives to a policy. A mistake here is the caller's, so it raises."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -23,6 +23,7 @@ USUAL_GATE = "merge"
 def choose_gate(plan: Plan, name: str | None) -> MemberPlan:
     if name is None and (len(plan.gates) == 1 or USUAL_GATE in plan.gates):
         name = USUAL_GATE if USUAL_GATE in plan.gates else plan.gates[0]
+    name = name if name is None else str(name)
     member = plan.members.get(name or "")
     if member is not None and member.kind == "gate":
         return member
@@ -71,11 +72,12 @@ def make_request(
     attested: Collection[str],
     now: datetime | str | None,
 ) -> Request:
-    if not os.path.isdir(root):
-        raise wrong_call("usage", f"the project root `{os.fspath(root)}` is not a directory")
-    if attested and isinstance(attested, str | Mapping):
-        raise wrong_call("usage", "`attested` takes a list of names", 'write `attested=["NAME"]`')
-    attested = frozenset(attested or ())
+    if not (isinstance(root, str | os.PathLike) and os.path.isdir(root)):
+        raise wrong_call("usage", f"the project root `{root}` is not a directory")
+    for argument, value in (("params", params), ("inputs", inputs)):
+        if not isinstance(value, dict | Mapping):
+            raise wrong_call("usage", f"`{argument}` takes a dict", f'write `{argument}={{"NAME": VALUE}}`')
+    attested = frozenset(names_in(attested, "attested") if attested else ())
     for name in attested:
         find_value(plan, name, InputPlan, "input")
     values = {}
@@ -87,6 +89,15 @@ def make_request(
         if name not in given and find_param(plan, name).default is None:
             raise wrong_call("missing-param", f"the param `{name}` is needed", f"give it: `--param {name}=VALUE`")
     return Request(Project(root, plan.commit), given, values, attested, None if now is None else time_value(now))
+
+
+def names_in(given: Iterable[str], argument: str) -> list[str]:
+    """One text would be taken letter by letter, and a dict by its keys whatever their values."""
+    if isinstance(given, Iterable) and not isinstance(given, str | Mapping):
+        names = [os.fspath(each) if isinstance(each, os.PathLike) else each for each in given]
+        if all(isinstance(each, str) for each in names):
+            return names
+    raise wrong_call("usage", f"`{argument}` takes a list of names or words", f'write `{argument}=["ONE", "ANOTHER"]`')
 
 
 def parsed_param(plan: Plan, name: str, text: str) -> Any:

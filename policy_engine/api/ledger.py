@@ -26,7 +26,7 @@ from ..model.times import time_text, to_duration, to_time
 from ..project.files import Project
 from ..runners.running import Job
 from ..system.reading import read_regular_file
-from .arguments import Root
+from .arguments import Root, names_in
 from .discovery import has_policy
 from .evidence.keys import Key, signing_key
 from .evidence.listing import Log, log_of
@@ -67,14 +67,15 @@ class Ledger:
         check: str,
         command: Sequence[str] = (),
         *,
-        timeout: float | str | None = None,
+        timeout: float | timedelta | str | None = None,
         manual: str | None = None,
     ) -> Record:
         """Run a command, with no shell, and record its result; or record what was seen by hand.
 
         Raises OSError, with nothing recorded, if the command cannot be started.
         """
-        if bool(command) == (manual is not None) or isinstance(command, str):
+        command = names_in(command, "command")
+        if bool(command) == (manual is not None):
             help = "write `record NAME -- COMMAND...`, or `record NAME --manual TEXT`"
             raise wrong_call("usage", "give either the words of a command or `--manual`", help)
         if manual is not None and timeout is not None:
@@ -99,7 +100,7 @@ class Ledger:
             except OSError as error:
                 raise OSError(error.errno, cannot_run(command, error)) from None
 
-    def approve(self, *, file: str | None = None, note: str | None = None) -> Record:
+    def approve(self, *, file: Root | None = None, note: str | None = None) -> Record:
         """Record an approval of the change, or of one file's part of it."""
         with explained():
             project = project_at(self._root)
@@ -108,7 +109,7 @@ class Ledger:
             fields = {"file": path, "sha256": path and project.sha256(path), "note": remark}
             return self._append(project, "approval", self._filing(project, self._policy(), path), fields)
 
-    def waive(self, code: str, *, reason: str, expires: datetime | timedelta | str, file: str | None = None) -> Record:
+    def waive(self, code: str, *, reason: str, expires: datetime | timedelta | str, file: Root | None = None) -> Record:
         """Record a waiver, for this change, of the findings that have a code, or of those that point at a file."""
         with explained():
             project, policy = project_at(self._root), self._policy()
@@ -126,7 +127,7 @@ class Ledger:
         """Withdraw an approval, a waiver or a run. `id` is the record's, or its start as `log` shows it."""
         with explained():
             project = project_at(self._root)
-            target, key = _found(project, id.strip().lower()), signing_key(self._key, project)
+            target, key = _found(project, some_text(id, "an id").strip().lower()), signing_key(self._key, project)
             if (kind := target.body["kind"]) in ("step", REVOCATION):
                 raise wrong_call("usage", f"a {kind} cannot be revoked", "start another run, or make the record again")
             if not may_revoke(read_trust(project), key.public if key else None, target):
@@ -137,7 +138,7 @@ class Ledger:
 
     def log(self, kinds: Collection[str] = (), *, current: bool = False) -> Log:
         """List the records of these kinds, or of all. With `current`, only those that count for the work in hand."""
-        for kind in (kind for kind in kinds if kind not in self.KINDS):
+        for kind in (kind for kind in names_in(kinds, "kinds") if kind not in self.KINDS):
             raise PolicyError.unknown("kind", kind, self.KINDS, "usage")
         base = None
         with suppress(PolicyError):
@@ -209,7 +210,8 @@ def _sound_entries(file: str) -> list[Entry]:
     return entries
 
 
-def _seconds(given: float | str) -> float:
+def _seconds(given: float | timedelta | str) -> float:
+    given = given.total_seconds() if isinstance(given, timedelta) else given
     with suppress(ValueError, EvaluationError):
         has_unit = isinstance(given, str) and given[-1:].isalpha()
         if (seconds := to_duration(given).total_seconds() if has_unit else float(given)) > 0:

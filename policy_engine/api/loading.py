@@ -63,6 +63,8 @@ def _at_revision(name: str | None, root: str, ref: str, registry: Registry | Non
 
 def loads(text: str, *, format: Literal["policy", "yaml"] = "policy", registry: Registry | None = None) -> Policy:
     """Compile a policy's text. Its imports are relative to the working directory. Raises PolicyError."""
+    if not isinstance(text, str):
+        raise wrong_call("usage", "`loads` takes a policy's text", "`load` takes a path")
     if format not in ("policy", "yaml"):
         raise wrong_call("usage", f"unknown format `{format}`", "the formats are `policy` and `yaml`")
     recipe = Recipe(format, text, ".", None, registry, os.getcwd())

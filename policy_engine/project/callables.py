@@ -1,8 +1,9 @@
 """What can be told of a Python callable without calling it. Importing `inspect` would slow every check."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 
 # The flags of a code object, as `inspect` names them.
@@ -13,6 +14,8 @@ _DEFERRING = {
     _CO_ASYNC_GENERATOR: "an async generator function",
 }
 _MOST_LAYERS = 1000
+_CACHED = type(cache(int))
+_NOT_THE_HOSTS = {*sys.stdlib_module_names, __name__.partition(".")[0]} - {"__main__"}
 
 
 def deferring_kind(target: object) -> str | None:
@@ -27,14 +30,14 @@ def deferring_kind(target: object) -> str | None:
 
 
 def mentions(target: object, name: str) -> bool:
-    """Whether its code, or that of what it wraps or calls in its own package, has an attribute of this name."""
+    """Whether its code, or that of what it wraps or names, has an attribute of this name."""
     found = {id(target): target}
     pending = [target]
     while pending and len(found) < _MOST_LAYERS:
-        current = pending.pop()
+        current = pending.pop(0)
         if isinstance(current, FunctionType) and name in _names_in(current.__code__):
             return True
-        inner = {id(each): each for each in _held_by(current) if callable(each) and id(each) not in found}
+        inner = {id(each): each for each in _held_by(current) if id(each) not in found and _is_the_hosts(each)}
         found |= inner
         pending += inner.values()
     return False
@@ -52,7 +55,8 @@ def _delegate(target: object) -> object:
 
 
 def _held_by(target: object) -> Iterator[object]:
-    yield from (_delegate(target), getattr(target, "__wrapped__", None))
+    if callable(target):
+        yield from (_delegate(target), getattr(target, "__wrapped__", None))
     if isinstance(target, partial):
         yield from (*target.args, *target.keywords.values())
     elif isinstance(target, FunctionType):
@@ -61,22 +65,25 @@ def _held_by(target: object) -> Iterator[object]:
                 yield cell.cell_contents
         yield from _helpers_of(target)
     elif isinstance(target, MethodType):
-        yield from vars(type(target.__self__)).values()
+        yield target.__self__
     else:
         yield from vars(target if isinstance(target, type) else type(target)).values()
         yield from getattr(target, "__dict__", {}).values()
 
 
 def _helpers_of(function: FunctionType) -> Iterator[object]:
-    """The functions and classes of its own package that it names, directly or through a module."""
-    names, package = _names_in(function.__code__), str(function.__module__).partition(".")[0]
-    named = [function.__globals__.get(name) for name in names]
+    """What it names, directly or through a module that has been imported."""
+    names = _names_in(function.__code__)
+    named = [each for name in names for each in (function.__globals__.get(name), sys.modules.get(name))]
     named += [vars(each).get(name) for each in named if isinstance(each, ModuleType) for name in names]
-    return (
-        each
-        for each in named
-        if isinstance(each, FunctionType | type) and str(each.__module__).partition(".")[0] == package
-    )
+    return iter(named)
+
+
+def _is_the_hosts(value: object) -> bool:
+    """The standard library knows nothing of attesting, and the engine's own code would lead to the method itself."""
+    owner = value if isinstance(value, FunctionType | MethodType | type) else type(value)
+    package = str(getattr(owner, "__module__", "")).partition(".")[0]
+    return isinstance(value, partial | _CACHED) or package not in _NOT_THE_HOSTS
 
 
 def _names_in(code: CodeType) -> set[str]:

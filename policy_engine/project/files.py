@@ -92,6 +92,9 @@ class Project:
 
     def attest(self, record: Mapping[str, Any]) -> None:
         """Mark one record, at any depth, as attested. Only for a reader that has verified a trusted signature on it."""
+        # Equal numbers and texts are often one object, so attesting one would attest them all.
+        if not isinstance(record, Mapping | list):
+            raise TypeError(f"`attest` takes a record, not a `{type(record).__name__}`")
         self.memory.attested[id(record)] = record
 
 

@@ -62,6 +62,9 @@ class Registry:
     def _adder(
         self, signature: str, traits: Traits | TraitsOfCall, *, is_reader: bool, takes_project: bool
     ) -> Callable[[Target], Target]:
+        if not isinstance(signature, str):
+            raise TypeError('give a signature first, as in `@registry.function("words(text: str) -> int")`')
+
         def add(target: Target) -> Target:
             extension = Extension(signature, target, is_reader, takes_project, traits)
             if extension.name in self._extensions:

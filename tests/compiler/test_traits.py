@@ -1,6 +1,7 @@
 """What a reader declares, or shows by its code, and what the compiler makes of that."""
 
 from functools import cache, partial, wraps
+from types import ModuleType
 
 import pytest
 from support import compiled, diagnostics, findings, messages, underlined
@@ -247,3 +248,20 @@ def test_a_reader_that_attests_through_a_helper_gives_claims(reader):
     registry = Registry()
     registry.reader("reviews() -> list[any]")(reader)
     assert [each.code for each in diagnostics("artifact found from reviews()", registry=registry)] == ["misplaced"]
+
+
+SIGNATURES = ModuleType("signatures")
+exec("def mark(project, rows):\n    [project.attest(row) for row in rows if row['signed']]", vars(SIGNATURES))
+REVIEWS = Reviews()
+
+
+@pytest.mark.parametrize("reader", [lambda project: SIGNATURES.mark(project, []), lambda project: REVIEWS.read(project)])
+def test_so_does_one_whose_helper_is_in_another_package_or_an_instance(reader):
+    assert [each.code for each in diagnostics("artifact found from reviews()", registry=hosting(reader))] == ["misplaced"]
+
+
+def test_only_a_record_can_be_attested():
+    registry = Registry()
+    registry.reader("flags() -> list[bool]")(lambda project: project.attest(True) or [True, True])
+    policy = compiled("evidence both from flags()\nrule r { check all(both) }\ngate g { r }", registry=registry)
+    assert "takes a record" in messages(policy.check())[0]

@@ -80,9 +80,12 @@ def hidden_failures(first, rule, claims):
     found = [each for each in in_silence if each.is_breakdown or needs_no_word or set() < each.reads <= signed]
     for size in range(len(signed & doubted)):
         for cut in combinations(sorted(signed & doubted), size + 1):
-            believed = doubted - set(cut)
-            for each in filter(lambda each: each.refutes, run(Trial(first, believed))):
-                fails_either_way = any(each.statement is other.statement for other in in_silence)
-                if each.is_breakdown or not each.reads & believed or fails_either_way:
-                    found.append(each)
+            found += [each for each in run(Trial(first, doubted - set(cut))) if each.refutes]
+    words = doubted - signed
+    for name in words if len(words) > 1 else ():
+        for silenced in ({name}, words - {name}):
+            refuting = (each for each in run(Trial(first, words - silenced)) if each.refutes)
+            found += [
+                each for each in refuting if each.is_breakdown or (each.reads & signed and not each.reads & silenced)
+            ]
     return found

@@ -64,8 +64,10 @@ def is_in_work_tree(project: Project, path: str) -> bool:
     return os.path.commonpath([top, os.path.realpath(path)]) == top
 
 
-def some_text(text: str, noun: str) -> str:
+def some_text(text: Root, noun: str) -> str:
     """Refuse a blank text, and spell out the bytes of one that is not UTF-8, which JSON cannot hold."""
-    if not text.strip():
+    if not isinstance(text, str | os.PathLike):
+        raise wrong_call("usage", f"{noun} must be text, not a `{type(text).__name__}`")
+    if not os.fspath(text).strip():
         raise wrong_call("usage", f"{noun} cannot be blank")
     return os.fsencode(text).decode(errors="backslashreplace")

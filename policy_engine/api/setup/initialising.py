@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from ...git.repository import find_repository, usual_base
 from ...model.commands import command_words
-from ...model.diagnostics import PolicyError, warn
+from ...model.diagnostics import PolicyError, warn, wrong_call
 from ...model.errors import InputInvalid, InputMissing
 from ...model.wording import printable
 from ...project.files import Project
 from ...readers.git import is_ignored
 from ...runners.discovery import Runner, runners_of
 from ...system import storage
-from ..arguments import Root
+from ..arguments import Root, names_in
 from ..discovery import has_policy, require_directory
 from ..evidence.projects import explained, some_text
 from . import starter
@@ -45,8 +45,10 @@ def init(
     `checks` has a command for each name. Without it, the project's test command is looked for.
     """
     require_directory(os.fspath(root))
-    for host in (host for host in hooks if host not in SETTINGS):
+    for host in (host for host in names_in(hooks, "hooks") if host not in SETTINGS):
         raise PolicyError.unknown("host", host, SETTINGS, "usage")
+    if checks and not isinstance(checks, Mapping):
+        raise wrong_call("usage", "`checks` takes a dict", 'write `checks={"tests": "pytest"}`')
     project, is_new = Project(root), not has_policy(os.fspath(root))
     with explained("setup"):
         git = find_repository(project.root).git

@@ -27,9 +27,15 @@ class Search:
         self._plainly_cut: dict[str, bool] = {}
 
     def may_apply(self, when: Code) -> bool:
-        """Whether a member could apply if nobody had given their word."""
+        """Whether a member could apply if nobody had given their word, or only some had."""
+        if self._may_hold(when, self._without_guesses):
+            return True
+        words = set(self._first.unattested()) - self._without_guesses.signed
+        return any(self._may_hold(when, self._trial(frozenset(words - silenced))) for silenced in _splits(words))
+
+    def _may_hold(self, when: Code, trial: Trial) -> bool:
         try:
-            return bool(self._first.code[when](self._without_guesses))
+            return bool(self._first.code[when](trial))
         except Exception:
             return True
 
@@ -53,14 +59,14 @@ class Search:
                 found.append(note)
             elif read.isdisjoint(silent.guessed):
                 unclear.append(note)
-        failing_in_silence = {note.origin for note in unclear}
+        words = doubted - signed
         for cut in _subsets(signed & doubted):
-            believed = frozenset(doubted - cut)
-            found += [
-                note
-                for note in self._failing(self._trial(believed), rule)
-                if note.is_breakdown or believed.isdisjoint(note.origin.inputs) or note.origin in failing_in_silence
-            ]
+            # These would be the second evaluation's, had the other inputs been attested.
+            found += self._failing(self._trial(frozenset(doubted - cut)), rule)
+        for silenced in _splits(words):
+            notes = self._failing(self._trial(frozenset(words - silenced)), rule)
+            reads = ((note, set(note.origin.inputs)) for note in notes)
+            found += [note for note, read in reads if note.is_breakdown or (read & signed and not read & silenced)]
         if unclear and all(note.grade >= PROVISIONAL for note in self._run(self._blank, rule)):
             found += unclear
         return list({(note.origin, note.message): note for note in found}.values())
@@ -104,3 +110,9 @@ class Search:
 def _subsets(names: set[str]) -> Iterator[set[str]]:
     for size in range(len(names), 0, -1):
         yield from map(set, combinations(sorted(names), size))
+
+
+def _splits(names: set[str]) -> Iterator[set[str]]:
+    """Each name alone, and all but each: one word may let a rule in while another turns it away."""
+    for name in sorted(names) if len(names) > 1 else ():
+        yield from ({name}, names - {name})
