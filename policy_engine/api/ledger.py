@@ -13,6 +13,7 @@ from ..git.snapshot import snapshot_of
 from ..ledger.entries import Entry, decoded, is_torn, lines_of, verified
 from ..ledger.filing import Filing, of_change, of_tree
 from ..ledger.masking import masked
+from ..ledger.reading.authorship import authors_of
 from ..ledger.reading.gathering import all_claims
 from ..ledger.reading.opening import may_revoke
 from ..ledger.records import KINDS, REVOCATION
@@ -107,7 +108,7 @@ class Ledger:
             path = None if file is None else path_in(project, some_text(file, "a path"))
             remark = None if note is None else masked(some_text(note, "a note"))
             fields = {"file": path, "sha256": path and project.sha256(path), "note": remark}
-            return self._append(project, "approval", self._filing(project, self._policy(), path), fields)
+            return self._append_to_change(project, "approval", self._policy(), fields)
 
     def waive(self, code: str, *, reason: str, expires: datetime | timedelta | str, file: Root | None = None) -> Record:
         """Record a waiver, for this change, of the findings that have a code, or of those that point at a file."""
@@ -118,7 +119,7 @@ class Ledger:
             if policy is not None and not policy.is_waivable(code):
                 raise wrong_call("usage", f"no `waivable` check of the policy has the code `{code}`")
             fields = {"code": some_text(code, "a code"), "file": path} | terms
-            record = self._append(project, "waiver", self._filing(project, policy, path), fields)
+            record = self._append_to_change(project, "waiver", policy, fields)
         if record["signer"] is None:
             warn("this waiver lifts nothing: only one that a trusted key signed counts")
         return record
@@ -169,8 +170,13 @@ class Ledger:
     def _base(self, policy: Policy | None) -> str | None:
         return policy.base(self._root, self._params) if policy else None
 
-    def _filing(self, project: Project, policy: Policy | None, file: str | None) -> Filing:
+    def _append_to_change(self, project: Project, kind: str, policy: Policy | None, fields: dict[str, Any]) -> Record:
         base = self._base(policy)
+        filing = self._filing(project, base, fields["file"])
+        authors = [author._asdict() for author in authors_of(project, base)]
+        return self._append(project, kind, filing, fields | {"authors": authors})
+
+    def _filing(self, project: Project, base: str | None, file: str | None) -> Filing:
         if base is None:
             return of_tree(snapshot_of(project).tree)
         change = change_of(project, base)

@@ -74,7 +74,15 @@ def touched_since(git: Git, older: str, newer: str) -> set[str] | None:
         return set()
     if not git.is_ancestor(older, newer):
         return None
-    commits = git.run("rev-list", f"{older}..{newer}", "--").stdout
+    listed = git.text("rev-list", "--parents", "--topo-order", "--reverse", f"{older}..{newer}", "--")
+    later, asked = {git.commit_id(older)}, []
+    for commit, *parents in map(str.split, listed.splitlines()):
+        asked.append(commit)
+        if since := [parent for parent in parents if parent in later]:
+            later.add(commit)
+            # A merge that takes one side's file shows nothing against both parents, yet may undo what the base had.
+            asked += [f"{commit} {parent}" for parent in since if len(parents) > 1]
+    commits = "".join(f"{line}\n" for line in asked).encode()
     options = ("-r", "-c", "-z", "--root", "--no-commit-id", "--name-only", "--no-renames", "--ignore-submodules=none")
     return set(os.fsdecode(git.run("diff-tree", "--stdin", *options, stdin=commits).stdout).split("\0"))
 

@@ -44,7 +44,13 @@ _OWN: dict[str, dict[str, Type]] = {
 }
 _ONLY_STORED = {"previous": list_of(STR), "key": optional(STR)}
 _FILED = {"subject": STR, "trails": list_of(STR), "base": optional(STR)}
-_STORED_SINCE_FORMAT_2 = {"run": {"argv_sha256": STR, "touched": optional(STR)}, REVOCATION: {"revokes": STR}}
+_AUTHOR = Type("record", fields=(Field("name", STR), Field("email", STR), Field("mapped_email", STR)))
+_STORED_SINCE_FORMAT_2 = {
+    "run": {"argv_sha256": STR, "touched": optional(STR)},
+    "approval": {"authors": optional(list_of(_AUTHOR))},
+    "waiver": {"authors": optional(list_of(_AUTHOR))},
+    REVOCATION: {"revokes": STR},
+}
 _ONLY_SEEN = {"id": STR, "signer": optional(STR), "key": optional(STR), "roles": list_of(STR), "emails": list_of(STR)}
 _BEARING = {"status": optional(_STATUS), "objection": optional(STR), "by_author": optional(BOOL)}
 _SEEN_OTHERWISE = {

@@ -95,6 +95,29 @@ def test_a_merge_that_adds_something_makes_an_author(team):
     assert team.ci("work") == UNREVIEWED
 
 
+@pytest.mark.parametrize(
+    ("command", "code"),
+    [(["approve"], "human-review"), (["waive", "not-in-plan", "--reason=x", "--expires=1d"], "not-in-plan")],
+)
+def test_an_authors_word_stays_their_own_when_someone_else_squashes(team, command, code):
+    bob = team.propose(team.bob, "own", SHARED | {".policy/plans/a.yaml": "goal: More\nowns: [src/]\n"})
+    assert bob.cli(*command, key="bob").status == bob.cli("sync").status == 0
+    team.look_at(team.eve, "own").git("reset", "--soft", "origin/main")
+    team.eve.commit("Squashed").git("push", "--force", "origin", "own")
+    found = team.job("own").findings("--base", "main", command="ci")
+    assert [each["grade"] for each in found if each["code"] == code] in (["failed"], ["unavailable"])
+
+
+def test_a_merge_that_throws_away_the_bases_edit_has_touched_the_path(team):
+    team.propose(team.bob, "careless", {"notes": "1"})
+    team.land("work")
+    team.approve("ann", "work")
+    team.bob.git("fetch"), team.bob.git("merge", "--no-edit", "--strategy=ours", "origin/main")
+    team.bob.git("push", "origin", "HEAD:main")
+    team.propose(team.eve, "again", SHARED)
+    assert "the base has changed Makefile since" in reason(team, "again")
+
+
 def test_a_co_author_is_an_author(team):
     team.eve.commit("More\n\nCo-authored-by: Ann <ann@example.com>").git("push", "origin", "work")
     team.approve("ann", "work")

@@ -2,12 +2,27 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
+from ...git.change import change_of
 from ...git.history import Author
+from ...git.repository import repository_of, usual_base
+from ...model.errors import EvaluationError
+from ...project.files import Project
 from ..signing.trust import Trust
 
 # The part before the `@` that many people have.
 _IMPERSONAL = {"admin", "code", "contact", "dev", "git", "github", "hello", "hi", "info", "mail", "me", "noreply"}
+
+
+def authors_of(project: Project, base: str | None) -> list[Author]:
+    """Who wrote the commits of the change to `base` or, with none, to the main branch."""
+    if base is not None:
+        return change_of(project, base).history.authors
+    with suppress(EvaluationError):
+        if usual := usual_base(repository_of(project).git):
+            return change_of(project, usual).history.authors
+    return []
 
 
 def may_be_author(trust: Trust, key: str | None, git_address: str | None, authors: Iterable[Author]) -> bool:

@@ -4,10 +4,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from ...git.change import Change, change_of
+from ...git.change import change_of
 from ...git.committed import CommittedProject
 from ...git.history import Author
-from ...git.repository import repository_of, usual_base
 from ...git.snapshot import snapshot_of
 from ...model.errors import EvaluationError
 from ...project.files import Project
@@ -15,7 +14,7 @@ from ..entries import Entry
 from ..filing import change_key
 from ..signing.trust import Trust
 from ..writer import git_email
-from .authorship import may_be_author
+from .authorship import authors_of, may_be_author
 
 
 class Bearing:
@@ -23,6 +22,7 @@ class Bearing:
 
     def __init__(self, project: Project, base: str | None, trust: Trust) -> None:
         self._project = project
+        self._base = base
         self._change = None if base is None else change_of(project, base)
         self._trust = trust
 
@@ -31,7 +31,10 @@ class Bearing:
         status, objection = self._status(entry)
         if revoker is not None and status != "overtaken":
             status, objection = "revoked", f"{revoker} revoked it"
-        by_author = may_be_author(self._trust, entry.body.get("key"), entry.body.get("author"), self._authors)
+        # A squash by someone else takes a name off the commits, so the record keeps the authors that it was made for.
+        earlier = [Author(*(each[name] for name in Author._fields)) for each in entry.body.get("authors") or ()]
+        authors = [*self._authors, *earlier]
+        by_author = may_be_author(self._trust, entry.body.get("key"), entry.body.get("author"), authors)
         return {"status": status, "objection": objection, "by_author": by_author}
 
     def _status(self, entry: Entry) -> tuple[str, str | None]:
@@ -58,17 +61,10 @@ class Bearing:
     def _authors(self) -> list[Author]:
         """Work that is not committed yet is taken to be by whoever would commit it."""
         project = self._project
-        change = self._change or self._change_to_the_main_branch()
-        authors = change.history.authors if change else []
+        authors = authors_of(project, self._base)
         if isinstance(project, CommittedProject) or not (email := git_email(project)):
             return authors
         with suppress(EvaluationError):
             if not change_of(project, "HEAD").edits:
                 return authors
         return [*authors, Author("", email, email)]
-
-    def _change_to_the_main_branch(self) -> Change | None:
-        with suppress(EvaluationError):
-            if base := usual_base(repository_of(self._project).git):
-                return change_of(self._project, base)
-        return None
