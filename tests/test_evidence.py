@@ -52,9 +52,6 @@ GUARDED = [
     gate("inner", "gate inner accepts provisional { good, tested when not is_approved }"),
     rule(f"require is_approved else unavailable\n{LAST_PASSED}"),
     rule(f"require claim.ok\n{LAST_PASSED}"),
-    rule(f"for each in approvals {{ {LAST_PASSED} }}"),
-    rule(f"require is_approved else unavailable\nif not claim.ok {{ {LAST_PASSED} }}"),
-    gate("tested when is_approved and not claim.ok"),
     rule(f"let count = len(approvals)\n{LAST_PASSED}\ncheck count > 0 else unavailable"),
     rule(f"if is_approved {{ {LAST_PASSED} }}"),
     rule(f"if not is_approved {{ {LAST_PASSED} }}"),
@@ -152,3 +149,16 @@ def test_evidence_may_be_read_through_a_function():
     functions = "let is_last(ok: bool) = last(runs)?.ok == ok\nlet has(ok: bool) = any(a.ok == ok for a in approvals)"
     assert check(rule("if not has(true) { require is_last(true) }", functions), OVERTURNED).grade == "failed"
     assert check(rule("require last(runs)?.ok == true and has(true)", functions), REPLACED).grade == "provisional"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        rule(f"for each in approvals {{ {LAST_PASSED} }}"),
+        rule("require last(run for run in runs if any(each.ok for each in approvals))?.ok == true"),
+        rule(f"require is_approved else unavailable\nif not claim.ok {{ {LAST_PASSED} }}"),
+        gate("tested when is_approved and not claim.ok"),
+    ],
+)
+def test_an_unsigned_approval_does_no_better_than_a_signed_one(text):
+    assert check(text, OVERTURNED, [PASS]).grade == check(text, OVERTURNED, [SIGNED_PASS]).grade == "failed"

@@ -7,7 +7,7 @@ from contextlib import suppress
 from ..git.command import quoted
 from ..git.committed import CommittedProject
 from ..git.fetching import fetched_base
-from ..git.remotes import Remote
+from ..git.remotes import NoCommit, Remote
 from ..git.repository import repository_of
 from ..git.snapshot import snapshot_of
 from ..ledger.entries import Entry, decoded, lines_of, verified
@@ -168,6 +168,9 @@ def _ledger_tips(remote: Remote | None, must_fetch: bool) -> Iterator[str]:
     try:
         if remote is not None and (tip := remote.fetch(REF)):
             yield tip
+    except NoCommit as error:
+        # Whoever did this could as well have deleted the ref, and it must not stop every change.
+        warn(f"{error}, so it holds no record; `policy-engine sync` in a clone that has the records puts them back")
     except EvaluationError as error:
         if must_fetch:
             raise EvaluationError(f"cannot fetch the ledger: {error}") from None

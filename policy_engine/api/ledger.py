@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from ..git.change import change_of
+from ..git.history import committers_of
 from ..git.remotes import Remote, usual_remote
 from ..git.repository import repository_of
 from ..git.snapshot import snapshot_of
@@ -17,7 +18,7 @@ from ..ledger.reading.authorship import authors_of
 from ..ledger.reading.gathering import all_claims
 from ..ledger.reading.opening import may_revoke
 from ..ledger.records import KINDS, REVOCATION
-from ..ledger.signing.trust import SIGNABLE, TRUST, read_trust
+from ..ledger.signing.trust import SIGNABLE, TRUST, trust_with_base
 from ..ledger.storage.store import Store
 from ..ledger.storage.syncing import sync
 from ..model.commands import argv_sha256
@@ -131,21 +132,19 @@ class Ledger:
             target, key = _found(project, some_text(id, "an id").strip().lower()), signing_key(self._key, project)
             if (kind := target.body["kind"]) in ("step", REVOCATION):
                 raise wrong_call("usage", f"a {kind} cannot be revoked", "start another run, or make the record again")
-            if not may_revoke(read_trust(project), key.public if key else None, target):
+            base = self._base_if_known()
+            if not may_revoke(trust_with_base(project, base), key.public if key else None, target):
                 help = f"give `--key` with a key that {TRUST} trusts with that"
                 raise wrong_call("bad-key", f"only someone who may sign `{kind}` can revoke this record", help)
             filing = Filing(target.body["tree"], target.subject, tuple(target.keys[1:]))
-            return Recorder(project, key).append(REVOCATION, filing, {"revokes": target.id})
+            return Recorder(project, key, base).append(REVOCATION, filing, {"revokes": target.id})
 
     def log(self, kinds: Collection[str] = (), *, current: bool = False) -> Log:
         """List the records of these kinds, or of all. With `current`, only those that count for the work in hand."""
         for kind in (kind for kind in names_in(kinds, "kinds") if kind not in self.KINDS):
             raise PolicyError.unknown("kind", kind, self.KINDS, "usage")
-        base = None
-        with suppress(PolicyError):
-            base = self._base(self._policy())
         with explained():
-            return log_of(project_at(self._root), base, kinds or self.KINDS, current)
+            return log_of(project_at(self._root), self._base_if_known(), kinds or self.KINDS, current)
 
     def sync(self, remote: str | None = None, *, bundle: Root | None = None) -> str | None:
         """Unite this clone's ledger with a remote's, so that both hold every record, and give the remote's name.
@@ -170,11 +169,23 @@ class Ledger:
     def _base(self, policy: Policy | None) -> str | None:
         return policy.base(self._root, self._params) if policy else None
 
+    def _base_if_known(self) -> str | None:
+        """A broken policy, or a base that is not there, must not keep anyone from listing or revoking."""
+        with suppress(PolicyError, EvaluationError):
+            base = self._base(self._policy())
+            return base if base and repository_of(project_at(self._root)).git.commit_id(base) else None
+        return None
+
     def _append_to_change(self, project: Project, kind: str, policy: Policy | None, fields: dict[str, Any]) -> Record:
         base = self._base(policy)
         filing = self._filing(project, base, fields["file"])
-        authors = [author._asdict() for author in authors_of(project, base)]
-        return self._append(project, kind, filing, fields | {"authors": authors})
+        authors = authors_of(project, base)
+        if base is not None:
+            # An amendment keeps the author's name. A later rebase by the reviewer changes nothing that they approved.
+            authors = [*authors, *committers_of(repository_of(project).git, change_of(project, base).history)]
+        return self._append(
+            project, kind, filing, fields | {"authors": [each._asdict() for each in dict.fromkeys(authors)]}, base
+        )
 
     def _filing(self, project: Project, base: str | None, file: str | None) -> Filing:
         if base is None:
@@ -186,10 +197,12 @@ class Ledger:
             warn(f"this covers uncommitted work too, such as {change.repository.relative(min(loose))}")
         return of_change(change, file)
 
-    def _append(self, project: Project, kind: str, filing: Filing, fields: dict[str, Any]) -> Record:
+    def _append(
+        self, project: Project, kind: str, filing: Filing, fields: dict[str, Any], base: str | None = None
+    ) -> Record:
         """What is signed has been fixed by now, since typing a passphrase leaves time for an edit."""
         project.memory.release()
-        return Recorder(project, signing_key(self._key, project)).append(kind, filing, fields)
+        return Recorder(project, signing_key(self._key, project), base).append(kind, filing, fields)
 
 
 def _found(project: Project, id: str) -> Entry:

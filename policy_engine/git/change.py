@@ -4,11 +4,14 @@ import os
 from functools import cached_property
 
 from ..model.digests import sha256_of
+from ..model.errors import EvaluationError
 from ..project.files import Project
 from ..system.background import in_background
 from ..system.installation import LEDGER
+from .command import quoted
 from .diff import RAW, Edit, differences, edits_in
 from .history import history_of, touched_since
+from .objects import object_sizes
 from .repository import repository_of
 from .snapshot import snapshot_of
 
@@ -28,6 +31,21 @@ class Change:
         self.differences = [each for each in found if (each.edit.path, each.edit.status) != left_out]
         self.edits = {each.edit.path: each.edit for each in self.differences}
         self._touched: dict[str, set[str] | None] = {}
+        if self.history.base != self.history.merge_base and (moved := self._moved_by_the_base()):
+            raise EvaluationError(
+                f"the base has moved or removed {quoted(self.repository.relative(moved))} since this branch left it, "
+                "so a merge could put the edit elsewhere; merge the base into the branch, or rebase"
+            )
+
+    def _moved_by_the_base(self) -> str | None:
+        """Find an edited file, or the folder of a new one, that the base no longer has."""
+        kept = (each for each in self.edits.values() if each.status != "deleted")
+        paths = {each.path.rpartition("/")[0] if each.status == "added" else each.path for each in kept}
+        asked = sorted(path for path in paths if path and "\n" not in path)
+        tips = (self.history.merge_base, self.history.base)
+        sizes = object_sizes(self.repository.git, [f"{tip}:{path}" for path in asked for tip in tips])
+        found = zip(asked, sizes[::2], sizes[1::2], strict=True)
+        return next((path for path, then, now in found if then is not None and now is None), None)
 
     @cached_property
     def id(self) -> str:

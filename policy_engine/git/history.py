@@ -56,6 +56,14 @@ def history_of(project: Project, base: str) -> History:
     return History(head, tip, merge_base, branch, list(commits), list(dict.fromkeys(authors)), ledger_blobs)
 
 
+def committers_of(git: Git, history: History) -> list[Author]:
+    """Who last amended or rebased the commits. A merge's committer is its author."""
+    commits = f"{history.merge_base}..{history.head}"
+    options = ("--encoding=UTF-8", "--no-merges", "--format=%x00%cn%x00%ce%x00%cE%x00")
+    fields = git.run("rev-list", *options, commits, "--").stdout.decode(errors="replace").split("\0")
+    return list(dict.fromkeys(Author(*fields[at : at + 3]) for at in range(1, len(fields) - 3, 4)))
+
+
 def merge_base_of(git: Git, base: str, tip: str, head: str) -> str:
     """With several merge bases, a diff against any one of them can leave out what merging would change."""
     found = git.text("merge-base", "--all", tip, head, ok=(0, 1)).split()

@@ -9,6 +9,12 @@ from .command import Git, quoted
 _FETCH = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
 
 
+class NoCommit(EvaluationError):
+    """A remote's ref holds the object `id`, which is of another kind."""
+
+    id = ""
+
+
 class Remote:
     def __init__(self, git: Git, name: str) -> None:
         self.name = name
@@ -29,10 +35,13 @@ class Remote:
         """Bring in all that a ref holds, and give its commit. No ref of this clone moves."""
         if (tip := self.tip(ref)) is not None and self._git._replace(is_online=False).commit_id(tip) != tip:
             self._git.run("fetch", *_FETCH, "--no-filter", "--refmap=", "--", self.name, ref)
-            if self._git._replace(is_online=False).commit_id(tip) != tip:
-                raise EvaluationError(
-                    f"{quoted(ref)} of {quoted(self.name)} is no commit, or was just rewound; try again"
-                )
+            kind = self._git._replace(is_online=False).text("cat-file", "-t", tip, ok=(0, 128))
+            if not kind:
+                raise EvaluationError(f"{quoted(ref)} of {quoted(self.name)} was just rewound; try again")
+            if kind != "commit":
+                error = NoCommit(f"{quoted(ref)} of {quoted(self.name)} is a {kind}, not a commit")
+                error.id = tip
+                raise error
         return tip
 
     def fetch_history(self, ref: str) -> None:
@@ -44,9 +53,10 @@ class Remote:
         with suppress(EvaluationError):
             self._git.run("fetch", *_FETCH, "--", self.name, id)
 
-    def push(self, commit: str, ref: str) -> None:
-        """Move a ref forward. Raises EvaluationError if the remote refuses."""
-        options = ("--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
+    def push(self, commit: str, ref: str, *, replacing: str | None = None) -> None:
+        """Move a ref forward, or away from the one object that it may replace. Raises EvaluationError if refused."""
+        options = ["--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"]
+        options += [f"--force-with-lease={ref}:{replacing}"] if replacing else []
         self._git.run("push", *options, "--", self.name, f"{commit}:{ref}")
 
 

@@ -255,9 +255,13 @@ exec("def mark(project, rows):\n    [project.attest(row) for row in rows if row[
 REVIEWS = Reviews()
 
 
-@pytest.mark.parametrize("reader", [lambda project: SIGNATURES.mark(project, []), lambda project: REVIEWS.read(project)])
+@pytest.mark.parametrize(
+    "reader", [lambda project: SIGNATURES.mark(project, []), lambda project: REVIEWS.read(project)]
+)
 def test_so_does_one_whose_helper_is_in_another_package_or_an_instance(reader):
-    assert [each.code for each in diagnostics("artifact found from reviews()", registry=hosting(reader))] == ["misplaced"]
+    assert [each.code for each in diagnostics("artifact found from reviews()", registry=hosting(reader))] == [
+        "misplaced"
+    ]
 
 
 def test_only_a_record_can_be_attested():

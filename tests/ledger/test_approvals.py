@@ -6,6 +6,7 @@ from workshop import Team, Workshop
 from policy_engine.git.history import Author
 from policy_engine.ledger.reading.authorship import may_be_author
 from policy_engine.ledger.signing.trust import Signer, Trust
+from policy_engine.ledger.storage.store import REF
 
 SHARED = {"Makefile": "all:\n\ttrue\n"}
 VERIFIED, UNREVIEWED = ("verified", set()), ("unavailable", {"human-review"})
@@ -81,7 +82,7 @@ def test_a_revocation(team):
 def test_an_authors_own_and_an_unsigned_approval_each_say_why_they_do_not_count(team):
     team.propose(team.bob, "own", SHARED)
     team.approve("bob", "own")
-    assert "they wrote part of the change" in reason(team, "own")
+    assert "they wrote or amended part of the change" in reason(team, "own")
     team.propose(team.eve, "other", {"Makefile": "x"}).cli("approve"), team.eve.cli("sync")
     assert "it is unsigned" in str(team.job("other").findings("--base", "main", command="ci"))
 
@@ -172,3 +173,44 @@ def test_two_merge_bases_close_the_gate_until_the_base_is_merged(team):
     assert "2 merge bases" in reason(team, "b")
     team.eve.git("merge", "--no-edit", "origin/main")
     assert team.eve.cli("query", "[each.path for each in change.repo.changes]").out.split() == ["[", '"revoked"', "]"]
+
+
+def test_whoever_amends_a_commit_cannot_approve_it_and_a_later_rebase_costs_nothing(team):
+    bob = team.look_at(team.bob, "work").write("Makefile", "all:\n").stage("Makefile")
+    bob.git("commit", "--amend", "--no-edit", author="bob@example.com"), bob.git("push", "--force", "origin", "work")
+    assert bob.git("log", "-1", "--format=%ae %ce") == "eve@example.com bob@example.com"
+    team.approve("bob", "work")
+    assert team.ci("work") == UNREVIEWED
+    team.approve("ann", "work")
+    land_other(team, {"notes": "1"})
+    ann = team.look_at(team.ann, "work")
+    ann.git("rebase", "origin/main", author="ann@example.com"), ann.git("push", "--force", "origin", "work")
+    assert team.ci("work") == VERIFIED
+
+
+@pytest.mark.parametrize("edit", ["docs/a.txt", "docs/new.txt"])
+def test_an_edit_cannot_follow_a_rename_into_a_shared_path(tmp_path, edit):
+    shop = Workshop(tmp_path, files={"docs/a.txt": "a\n" * 9}).write(edit, "a\n" * 9 + "b\n").commit()
+    shop.switch("main").git("mv", "docs", ".github")
+    (found, *_) = shop.commit().switch("work").findings(command="run")
+    assert found["code"] == "evaluation-error" and "the base has moved or removed `docs" in found["message"]
+
+
+def test_a_symlink_in_place_of_a_shared_folder_is_shared(tmp_path):
+    shop = Workshop(tmp_path).write("gh/workflows/a.yml", "on: push\n")
+    (shop.root / ".github").symlink_to("gh")
+    assert shop.commit().codes(command="run") == {"human-review"}
+
+
+def test_a_reviewer_whom_the_base_came_to_trust_later_counts_here_as_in_ci(tmp_path):
+    shop = Workshop(tmp_path, keys=False).write_all(SHARED).commit().switch("main")
+    shop.keygen("cat", "human", "--email", "cat@example.com")
+    assert "signed by cat" in shop.commit().switch("work").cli("approve", key="cat").err
+    assert shop.codes(command="run") == set()
+
+
+def test_a_ledger_that_is_no_commit_stops_no_change_and_sync_mends_it(team):
+    team.approve("ann", "work")
+    team.remote.git("update-ref", REF, team.remote.git("rev-parse", "main:test.sh"))
+    assert team.ci("work") == UNREVIEWED
+    assert (team.ann.cli("sync").status, team.ci("work")) == (0, VERIFIED)

@@ -56,9 +56,17 @@ class Trial(World):
             return self.lightest(node)
 
 
+def splits(words):
+    return [each for name in words if len(words) > 1 for each in ({name}, words - {name})]
+
+
 def may_apply(first, member):
     try:
-        return Scope(Trial(first)).holds(member.when)
+        if Scope(silent := Trial(first)).holds(member.when):
+            return True
+        claims = (first.declared[name] for name in first.claims_behind(member.when))
+        words = {each.name.text for each in claims if silent.is_doubted(each) and not silent.has_attested(each)}
+        return any(Scope(Trial(first, words - silenced)).holds(member.when) for silenced in splits(words))
     except Fault:
         return True
 
@@ -82,10 +90,7 @@ def hidden_failures(first, rule, claims):
         for cut in combinations(sorted(signed & doubted), size + 1):
             found += [each for each in run(Trial(first, doubted - set(cut))) if each.refutes]
     words = doubted - signed
-    for name in words if len(words) > 1 else ():
-        for silenced in ({name}, words - {name}):
-            refuting = (each for each in run(Trial(first, words - silenced)) if each.refutes)
-            found += [
-                each for each in refuting if each.is_breakdown or (each.reads & signed and not each.reads & silenced)
-            ]
+    for silenced in splits(words):
+        refuting = (each for each in run(Trial(first, words - silenced)) if each.refutes)
+        found += [each for each in refuting if each.is_breakdown or (each.reads & signed and not each.reads & silenced)]
     return found

@@ -8,7 +8,7 @@ from typing import Any
 from ...git.snapshot import snapshot_of
 from ...ledger.chain import heads_of
 from ...ledger.reading.opening import Opened, ledger_of_change, whole_ledger
-from ...ledger.signing.trust import read_trust
+from ...ledger.signing.trust import trust_with_base
 from ...model.diagnostics import warn
 from ...model.errors import EvaluationError
 from ...model.times import to_time
@@ -45,7 +45,7 @@ class Log(list[Record]):
 
 
 def log_of(project: Project, base: str | None, kinds: Collection[str], only_current: bool) -> Log:
-    ledger, trust, tree = whole_ledger(project), read_trust(project), snapshot_of(project).tree
+    ledger, trust, tree = whole_ledger(project), trust_with_base(project, base), snapshot_of(project).tree
     current, bearings = _current(project, ledger), _bearings(project, base)
     current |= {id for id, each in bearings.items() if each["status"] == "current" and not _has_expired(each)}
     records = []

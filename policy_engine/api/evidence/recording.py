@@ -11,7 +11,7 @@ from ...ledger.filing import Filing, of_tree
 from ...ledger.masking import masked, shown_argv
 from ...ledger.reading.opening import attributed
 from ...ledger.signing.keys import SigningKey
-from ...ledger.signing.trust import Trust, read_trust
+from ...ledger.signing.trust import Trust, trust_with_base
 from ...ledger.storage.logs import keep_log
 from ...ledger.writer import Writer, as_text
 from ...model.commands import argv_sha256
@@ -30,13 +30,13 @@ _CANNOT_RUN, _NOT_FOUND = 126, 127
 class Recorder:
     """Writes to one project's ledger, with one key or none."""
 
-    def __init__(self, project: Project, key: SigningKey | None) -> None:
+    def __init__(self, project: Project, key: SigningKey | None, base: str | None = None) -> None:
         self.project = project
         self.writer = Writer(project, key)
         self.was_interrupted = False
         self._is_signing = key is not None
         # An unsigned record does not depend on the trust file.
-        self._trust = read_trust(project) if key else Trust((), {})
+        self._trust = trust_with_base(project, base) if key else Trust((), {})
 
     def append(self, kind: str, filing: Filing, fields: dict[str, Any]) -> Record:
         entry = self.writer.append(kind, filing, fields)

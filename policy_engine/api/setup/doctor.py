@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -137,6 +138,10 @@ def _trust(project: Project) -> Iterator[Advice]:
         )
     elif not approvers:
         yield Advice("no-approver", "warning", "no signer may approve, so approvals are somebody's word", keygen)
+    for email, count in Counter(email for signer in approvers for email in set(signer.emails)).items():
+        if count > 1:
+            message = f"{count} signers have the address {email}, so none of them can approve a change by it"
+            yield Advice("shared-email", "warning", message, f"Give each person their own `emails` in {TRUST}.")
     for signer in (each for each in approvers if not each.emails):
         message = f"`{signer.name}` has no `emails`, so only their git settings tell whether they wrote a change"
         yield Advice("no-emails", "warning", message, f"Add them in {TRUST}.")

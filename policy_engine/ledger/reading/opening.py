@@ -12,7 +12,7 @@ from ..chain import in_order
 from ..entries import Entry
 from ..filing import tree_key
 from ..records import REVOCATION, Record, record_of
-from ..signing.trust import Trust, read_trust
+from ..signing.trust import Trust, read_trust, trust_with_base
 from . import gathering
 from .bearing import Bearing
 from .gathering import Gathered
@@ -43,7 +43,7 @@ def ledger_of_change(project: Project, base: str | None) -> Opened:
             opened = ledger_of_subjects(project, [tree_key(snapshot_of(project).tree)])
         else:
             gathered = gathering.of_change(project, change_of(project, base))
-            opened = _opened(project, gathered)
+            opened = _opened(project, gathered, base)
             _warn_of_left_out(project, gathered, opened)
         _add_bearings(project, opened, base)
         return opened
@@ -57,7 +57,7 @@ def ledger_of_subjects(project: Project, subjects: Collection[str]) -> Opened:
 
 def _add_bearings(project: Project, opened: Opened, base: str | None) -> None:
     if given := [record for record in opened.records if record["kind"] in ("approval", "waiver")]:
-        bearing = Bearing(project, base, read_trust(project))
+        bearing = Bearing(project, base, trust_with_base(project, base))
         for record in given:
             record.update(bearing.of(opened.entries[record["id"]], opened.revokers.get(record["id"])))
 
@@ -84,9 +84,9 @@ def may_revoke(trust: Trust, key: str | None, target: Entry) -> bool:
     return kind not in ("step", REVOCATION) and (not is_attested or bool(trust.roles_for(key, kind)))
 
 
-def _opened(project: Project, gathered: Gathered) -> Opened:
+def _opened(project: Project, gathered: Gathered, base: str | None = None) -> Opened:
     view = view_of(project)
-    trust = read_trust(project) if gathered.entries else Trust((), {})
+    trust = trust_with_base(project, base) if gathered.entries else Trust((), {})
     entries = {id: entry for id, entry in gathered.entries.items() if _is_understood(project, entry, trust)}
     entries_opened(project).update(entries)
     records = {id: attributed(entry, trust) for id, entry in entries.items()}

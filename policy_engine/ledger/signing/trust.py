@@ -55,6 +55,16 @@ def read_trust(project: Project) -> Trust:
     return project.memory.once(read_trust, lambda: trust_at(project, project.memory.policy_commit))
 
 
+def trust_with_base(project: Project, base: str | None) -> Trust:
+    """A branch may be older than a signer. `ci` would go by the base's file, so a local check knows its signers too."""
+    own = read_trust(project)
+    if base is None or project.memory.policy_commit is not None:
+        return own
+    theirs = project.memory.once((trust_at, base), lambda: trust_at(project, base))
+    later = (each for each in theirs.signers if own.signer_of(each.key) is None)
+    return Trust((*own.signers, *later), theirs.roles | own.roles)
+
+
 def trust_at(project: Project, commit: str | None) -> Trust:
     try:
         if commit is None:

@@ -3,7 +3,7 @@
 import random
 import time
 
-from ...git.remotes import Remote
+from ...git.remotes import NoCommit, Remote
 from ...model.errors import EvaluationError
 from .store import REF, Store
 
@@ -13,14 +13,18 @@ _MOST_TRIES_WITHOUT_A_RIVAL = 3
 
 
 def sync(store: Store, remote: Remote) -> None:
-    """Fetch, unite and push, again if another clone pushed meanwhile. Nothing is forced, so nothing is dropped."""
+    """Fetch, unite and push, again if another clone pushed meanwhile. No commit is ever overwritten."""
     seen: list[str | None] = []
     while True:
-        seen.append(theirs := remote.fetch(REF))
+        try:
+            theirs, junk = remote.fetch(REF), None
+        except NoCommit as error:
+            theirs, junk = None, error.id
+        seen.append(theirs)
         if (ours := store.unite(theirs)) in (None, theirs):
             return None
         try:
-            return remote.push(ours or "", REF)
+            return remote.push(ours or "", REF, replacing=junk)
         except EvaluationError:
             if len(seen) == _MOST_TRIES or seen.count(theirs) == _MOST_TRIES_WITHOUT_A_RIVAL:
                 raise

@@ -1,6 +1,6 @@
 """Finds the attested failures that somebody's word keeps the second evaluation from reaching."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import combinations
@@ -26,12 +26,21 @@ class Search:
         self._trials: dict[frozenset[str] | None, Trial] = {}
         self._plainly_cut: dict[str, bool] = {}
 
-    def may_apply(self, when: Code) -> bool:
+    def may_apply(self, when: Code, inputs: Iterable[str]) -> bool:
         """Whether a member could apply if nobody had given their word, or only some had."""
         if self._may_hold(when, self._without_guesses):
             return True
-        words = set(self._first.unattested()) - self._without_guesses.signed
+        signed, doubted = self._standing({name for name in inputs if is_own_word(self._first, name)})
+        words = doubted - signed
         return any(self._may_hold(when, self._trial(frozenset(words - silenced))) for silenced in _splits(words))
+
+    def _standing(self, inputs: set[str]) -> tuple[set[str], set[str]]:
+        """Give those of the inputs that have something attested, and those that have something that is not."""
+        silent = self._trial(None)
+        for name in sorted(inputs):
+            with suppress(Exception):
+                silent[name]
+        return inputs & silent.signed, inputs.intersection(self._first.unattested())
 
     def _may_hold(self, when: Code, trial: Trial) -> bool:
         try:
@@ -44,11 +53,7 @@ class Search:
         inputs = {name for name in rule.evidence if is_own_word(self._first, name)}
         if self._is_settled(inputs):
             return []
-        silent = self._trial(None)
-        for name in sorted(inputs):
-            with suppress(Exception):
-                silent[name]
-        signed, doubted = inputs & silent.signed, inputs.intersection(self._first.unattested())
+        silent, (signed, doubted) = self._trial(None), self._standing(inputs)
         if not signed:
             return []
         found: list[Note] = []

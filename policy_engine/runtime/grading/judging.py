@@ -158,7 +158,7 @@ class _SecondRound(_Round):
         return _joined(notes, self._search.failures(plan)) if plan.body else notes, examined
 
     def _undecided(self, link: Link, without: frozenset[str], notes: list[Note]) -> Outcome:
-        if link.when is None or not self._search.may_apply(link.when):
+        if link.when is None or not self._search.may_apply(link.when, link.origin.inputs):
             return super()._undecided(link, without, notes)
         outcome = self._applied(link, without)
         return Outcome(outcome.plan, notes + outcome.notes, outcome.parts, outcome.examined, outcome.evaluated, False)
