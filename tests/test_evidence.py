@@ -99,7 +99,6 @@ def test_a_condition_on_both_fails_only_if_the_word_would_not_save_it(condition)
         rule(f"{LAST_PASSED} or is_approved"),
         rule("if not is_approved { require false }\nrequire len(runs) > 0"),
         rule("require len(runs) > 1 else unavailable\nrequire runs[1].ok\nrequire is_approved"),
-        rule("for each in approvals { require any(run.ok == each.ok for run in runs) }"),
         rule('for run in runs { require claim.state == "approved" }'),
     ],
 )
@@ -150,3 +149,16 @@ def test_evidence_may_be_read_through_a_function():
     functions = "let is_last(ok: bool) = last(runs)?.ok == ok\nlet has(ok: bool) = any(a.ok == ok for a in approvals)"
     assert check(rule("if not has(true) { require is_last(true) }", functions), OVERTURNED).grade == "failed"
     assert check(rule("require last(runs)?.ok == true and has(true)", functions), REPLACED).grade == "provisional"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        rule(f"for each in approvals {{ {LAST_PASSED} }}"),
+        rule("require last(run for run in runs if any(each.ok for each in approvals))?.ok == true"),
+        rule(f"require is_approved else unavailable\nif not claim.ok {{ {LAST_PASSED} }}"),
+        gate("tested when is_approved and not claim.ok"),
+    ],
+)
+def test_an_unsigned_approval_does_no_better_than_a_signed_one(text):
+    assert check(text, OVERTURNED, [PASS]).grade == check(text, OVERTURNED, [SIGNED_PASS]).grade == "failed"

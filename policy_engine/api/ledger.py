@@ -7,16 +7,18 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from ..git.change import change_of
+from ..git.history import committers_of
 from ..git.remotes import Remote, usual_remote
 from ..git.repository import repository_of
 from ..git.snapshot import snapshot_of
 from ..ledger.entries import Entry, decoded, is_torn, lines_of, verified
 from ..ledger.filing import Filing, of_change, of_tree
 from ..ledger.masking import masked
+from ..ledger.reading.authorship import authors_of
 from ..ledger.reading.gathering import all_claims
 from ..ledger.reading.opening import may_revoke
 from ..ledger.records import KINDS, REVOCATION
-from ..ledger.signing.trust import SIGNABLE, TRUST, read_trust
+from ..ledger.signing.trust import SIGNABLE, TRUST, trust_with_base
 from ..ledger.storage.store import Store
 from ..ledger.storage.syncing import sync
 from ..model.commands import argv_sha256
@@ -26,7 +28,7 @@ from ..model.times import time_text, to_duration, to_time
 from ..project.files import Project
 from ..runners.running import Job
 from ..system.reading import read_regular_file
-from .arguments import Root
+from .arguments import Root, names_in
 from .discovery import has_policy
 from .evidence.keys import Key, signing_key
 from .evidence.listing import Log, log_of
@@ -67,14 +69,15 @@ class Ledger:
         check: str,
         command: Sequence[str] = (),
         *,
-        timeout: float | str | None = None,
+        timeout: float | timedelta | str | None = None,
         manual: str | None = None,
     ) -> Record:
         """Run a command, with no shell, and record its result; or record what was seen by hand.
 
         Raises OSError, with nothing recorded, if the command cannot be started.
         """
-        if bool(command) == (manual is not None) or isinstance(command, str):
+        command = names_in(command, "command")
+        if bool(command) == (manual is not None):
             help = "write `record NAME -- COMMAND...`, or `record NAME --manual TEXT`"
             raise wrong_call("usage", "give either the words of a command or `--manual`", help)
         if manual is not None and timeout is not None:
@@ -99,16 +102,16 @@ class Ledger:
             except OSError as error:
                 raise OSError(error.errno, cannot_run(command, error)) from None
 
-    def approve(self, *, file: str | None = None, note: str | None = None) -> Record:
+    def approve(self, *, file: Root | None = None, note: str | None = None) -> Record:
         """Record an approval of the change, or of one file's part of it."""
         with explained():
             project = project_at(self._root)
             path = None if file is None else path_in(project, some_text(file, "a path"))
             remark = None if note is None else masked(some_text(note, "a note"))
             fields = {"file": path, "sha256": path and project.sha256(path), "note": remark}
-            return self._append(project, "approval", self._filing(project, self._policy(), path), fields)
+            return self._append_to_change(project, "approval", self._policy(), fields)
 
-    def waive(self, code: str, *, reason: str, expires: datetime | timedelta | str, file: str | None = None) -> Record:
+    def waive(self, code: str, *, reason: str, expires: datetime | timedelta | str, file: Root | None = None) -> Record:
         """Record a waiver, for this change, of the findings that have a code, or of those that point at a file."""
         with explained():
             project, policy = project_at(self._root), self._policy()
@@ -117,7 +120,7 @@ class Ledger:
             if policy is not None and not policy.is_waivable(code):
                 raise wrong_call("usage", f"no `waivable` check of the policy has the code `{code}`")
             fields = {"code": some_text(code, "a code"), "file": path} | terms
-            record = self._append(project, "waiver", self._filing(project, policy, path), fields)
+            record = self._append_to_change(project, "waiver", policy, fields)
         if record["signer"] is None:
             warn("this waiver lifts nothing: only one that a trusted key signed counts")
         return record
@@ -126,24 +129,22 @@ class Ledger:
         """Withdraw an approval, a waiver or a run. `id` is the record's, or its start as `log` shows it."""
         with explained():
             project = project_at(self._root)
-            target, key = _found(project, id.strip().lower()), signing_key(self._key, project)
+            target, key = _found(project, some_text(id, "an id").strip().lower()), signing_key(self._key, project)
             if (kind := target.body["kind"]) in ("step", REVOCATION):
                 raise wrong_call("usage", f"a {kind} cannot be revoked", "start another run, or make the record again")
-            if not may_revoke(read_trust(project), key.public if key else None, target):
+            base = self._base_if_known()
+            if not may_revoke(trust_with_base(project, base), key.public if key else None, target):
                 help = f"give `--key` with a key that {TRUST} trusts with that"
                 raise wrong_call("bad-key", f"only someone who may sign `{kind}` can revoke this record", help)
             filing = Filing(target.body["tree"], target.subject, tuple(target.keys[1:]))
-            return Recorder(project, key).append(REVOCATION, filing, {"revokes": target.id})
+            return Recorder(project, key, base).append(REVOCATION, filing, {"revokes": target.id})
 
     def log(self, kinds: Collection[str] = (), *, current: bool = False) -> Log:
         """List the records of these kinds, or of all. With `current`, only those that count for the work in hand."""
-        for kind in (kind for kind in kinds if kind not in self.KINDS):
+        for kind in (kind for kind in names_in(kinds, "kinds") if kind not in self.KINDS):
             raise PolicyError.unknown("kind", kind, self.KINDS, "usage")
-        base = None
-        with suppress(PolicyError):
-            base = self._base(self._policy())
         with explained():
-            return log_of(project_at(self._root), base, kinds or self.KINDS, current)
+            return log_of(project_at(self._root), self._base_if_known(), kinds or self.KINDS, current)
 
     def sync(self, remote: str | None = None, *, bundle: Root | None = None) -> str | None:
         """Unite this clone's ledger with a remote's, so that both hold every record, and give the remote's name.
@@ -168,8 +169,25 @@ class Ledger:
     def _base(self, policy: Policy | None) -> str | None:
         return policy.base(self._root, self._params) if policy else None
 
-    def _filing(self, project: Project, policy: Policy | None, file: str | None) -> Filing:
+    def _base_if_known(self) -> str | None:
+        """A broken policy, or a base that is not there, must not keep anyone from listing or revoking."""
+        with suppress(PolicyError, EvaluationError):
+            base = self._base(self._policy())
+            return base if base and repository_of(project_at(self._root)).git.commit_id(base) else None
+        return None
+
+    def _append_to_change(self, project: Project, kind: str, policy: Policy | None, fields: dict[str, Any]) -> Record:
         base = self._base(policy)
+        filing = self._filing(project, base, fields["file"])
+        authors = authors_of(project, base)
+        if base is not None:
+            # An amendment keeps the author's name. A later rebase by the reviewer changes nothing that they approved.
+            authors = [*authors, *committers_of(repository_of(project).git, change_of(project, base).history)]
+        return self._append(
+            project, kind, filing, fields | {"authors": [each._asdict() for each in dict.fromkeys(authors)]}, base
+        )
+
+    def _filing(self, project: Project, base: str | None, file: str | None) -> Filing:
         if base is None:
             return of_tree(snapshot_of(project).tree)
         change = change_of(project, base)
@@ -179,10 +197,12 @@ class Ledger:
             warn(f"this covers uncommitted work too, such as {change.repository.relative(min(loose))}")
         return of_change(change, file)
 
-    def _append(self, project: Project, kind: str, filing: Filing, fields: dict[str, Any]) -> Record:
+    def _append(
+        self, project: Project, kind: str, filing: Filing, fields: dict[str, Any], base: str | None = None
+    ) -> Record:
         """What is signed has been fixed by now, since typing a passphrase leaves time for an edit."""
         project.memory.release()
-        return Recorder(project, signing_key(self._key, project)).append(kind, filing, fields)
+        return Recorder(project, signing_key(self._key, project), base).append(kind, filing, fields)
 
 
 def _found(project: Project, id: str) -> Entry:
@@ -209,7 +229,8 @@ def _sound_entries(file: str) -> list[Entry]:
     return entries
 
 
-def _seconds(given: float | str) -> float:
+def _seconds(given: float | timedelta | str) -> float:
+    given = given.total_seconds() if isinstance(given, timedelta) else given
     with suppress(ValueError, EvaluationError):
         has_unit = isinstance(given, str) and given[-1:].isalpha()
         if (seconds := to_duration(given).total_seconds() if has_unit else float(given)) > 0:

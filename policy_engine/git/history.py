@@ -56,6 +56,14 @@ def history_of(project: Project, base: str) -> History:
     return History(head, tip, merge_base, branch, list(commits), list(dict.fromkeys(authors)), ledger_blobs)
 
 
+def committers_of(git: Git, history: History) -> list[Author]:
+    """Who last amended or rebased the commits. A merge's committer is its author."""
+    commits = f"{history.merge_base}..{history.head}"
+    options = ("--encoding=UTF-8", "--no-merges", "--format=%x00%cn%x00%ce%x00%cE%x00")
+    fields = git.run("rev-list", *options, commits, "--").stdout.decode(errors="replace").split("\0")
+    return list(dict.fromkeys(Author(*fields[at : at + 3]) for at in range(1, len(fields) - 3, 4)))
+
+
 def merge_base_of(git: Git, base: str, tip: str, head: str) -> str:
     """With several merge bases, a diff against any one of them can leave out what merging would change."""
     found = git.text("merge-base", "--all", tip, head, ok=(0, 1)).split()
@@ -74,7 +82,15 @@ def touched_since(git: Git, older: str, newer: str) -> set[str] | None:
         return set()
     if not git.is_ancestor(older, newer):
         return None
-    commits = git.run("rev-list", f"{older}..{newer}", "--").stdout
+    listed = git.text("rev-list", "--parents", "--topo-order", "--reverse", f"{older}..{newer}", "--")
+    later, asked = {git.commit_id(older)}, []
+    for commit, *parents in map(str.split, listed.splitlines()):
+        asked.append(commit)
+        if since := [parent for parent in parents if parent in later]:
+            later.add(commit)
+            # A merge that takes one side's file shows nothing against both parents, yet may undo what the base had.
+            asked += [f"{commit} {parent}" for parent in since if len(parents) > 1]
+    commits = "".join(f"{line}\n" for line in asked).encode()
     options = ("-r", "-c", "-z", "--root", "--no-commit-id", "--name-only", "--no-renames", "--ignore-submodules=none")
     return set(os.fsdecode(git.run("diff-tree", "--stdin", *options, stdin=commits).stdout).split("\0"))
 

@@ -56,9 +56,17 @@ class Trial(World):
             return self.lightest(node)
 
 
+def splits(words):
+    return [each for name in words if len(words) > 1 for each in ({name}, words - {name})]
+
+
 def may_apply(first, member):
     try:
-        return Scope(Trial(first)).holds(member.when)
+        if Scope(silent := Trial(first)).holds(member.when):
+            return True
+        claims = (first.declared[name] for name in first.claims_behind(member.when))
+        words = {each.name.text for each in claims if silent.is_doubted(each) and not silent.has_attested(each)}
+        return any(Scope(Trial(first, words - silenced)).holds(member.when) for silenced in splits(words))
     except Fault:
         return True
 
@@ -80,9 +88,9 @@ def hidden_failures(first, rule, claims):
     found = [each for each in in_silence if each.is_breakdown or needs_no_word or set() < each.reads <= signed]
     for size in range(len(signed & doubted)):
         for cut in combinations(sorted(signed & doubted), size + 1):
-            believed = doubted - set(cut)
-            for each in filter(lambda each: each.refutes, run(Trial(first, believed))):
-                fails_either_way = any(each.statement is other.statement for other in in_silence)
-                if each.is_breakdown or not each.reads & believed or fails_either_way:
-                    found.append(each)
+            found += [each for each in run(Trial(first, doubted - set(cut))) if each.refutes]
+    words = doubted - signed
+    for silenced in splits(words):
+        refuting = (each for each in run(Trial(first, words - silenced)) if each.refutes)
+        found += [each for each in refuting if each.is_breakdown or (each.reads & signed and not each.reads & silenced)]
     return found
