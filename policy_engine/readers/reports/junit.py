@@ -34,24 +34,36 @@ def junit(project: Project, glob: str) -> list[Record]:
     return tests
 
 
+def cases_in(text: str, file: str) -> list[Record]:
+    """Give the tests of one report, which may have none."""
+    return [test for test, _ in _checked(parse_xml(text, file))]
+
+
 def _read(project: Project, report: Report) -> list[Record]:
     root = parse_xml(report.text, report.name)
+    found = _checked(root)
+    if not found:
+        raise EvaluationError(f"`{report.name}` has no tests in it; run some", report.name, root.line)
+    tests = [test for test, _ in found]
+    report.place(project, tests, known_lines([line for _, line in found]))
+    return tests
+
+
+def _checked(root: Element) -> list[tuple[Record, int]]:
     if root.tag not in _SUITES:
         raise root.invalid(f"a JUnit report starts with `testsuites` or `testsuite`, not {quoted(root.tag)}")
     found = list(_tests(root, ""))
-    tests = [test for test, _ in found]
     is_pytest = root.attributes.get("name") == "pytest tests"
     for suite in (root, *root.below(*_SUITES)):
         _check_counts(suite, counts_subtests=is_pytest or suite.attributes.get("name") == "pytest")
     # Node's totals are comments. Only they tell of a parent test that failed, or that a "case" is an empty suite.
     totals = {name: number for name, _, number in (comment.partition(" ") for comment in root.comments)}
-    if all(test["status"] != "failed" for test in tests):
+    if all(test["status"] != "failed" for test, _ in found):
         if any(re.fullmatch("[1-9][0-9]*", totals.get(name, "")) for name in ("fail", "cancelled")):
             raise root.invalid("the totals count a failed or cancelled test that no case shows; see the run's output")
-        if not tests or totals.get("tests") == "0":
-            raise EvaluationError(f"`{report.name}` has no tests in it; run some", report.name, root.line)
-    report.place(project, tests, known_lines([line for _, line in found]))
-    return tests
+        if totals.get("tests") == "0":
+            return []
+    return found
 
 
 def _tests(parent: Element, suite: str) -> Iterator[tuple[Record, int]]:

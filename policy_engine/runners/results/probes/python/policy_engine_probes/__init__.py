@@ -1,0 +1,1 @@
+"""What `sitecustomize` attaches to a test runner. It imports only the standard library."""
