@@ -11,7 +11,7 @@ from ..git.remotes import NoCommit, Remote
 from ..git.repository import repository_of
 from ..git.snapshot import snapshot_of
 from ..ledger.entries import Entry, decoded, lines_of, verified
-from ..ledger.filing import of_tree
+from ..ledger.filing import of_tree, tree_key
 from ..ledger.reading.opening import attributed
 from ..ledger.reading.view import View, show
 from ..ledger.records import RECORD_FORMAT
@@ -19,10 +19,10 @@ from ..ledger.signing.trust import Trust
 from ..ledger.storage.store import REF
 from ..model.diagnostics import warn, wrong_call
 from ..model.errors import EvaluationError, InputInvalid
+from ..project.files import Project
 from ..project.registry import Registry
 from ..reports.records import summary
 from ..runners.checkout import Checkout
-from ..runners.running import Job
 from ..runtime.plan import ParamPlan
 from ..system import storage
 from ..system.installation import KEY_VARIABLE
@@ -31,8 +31,8 @@ from ..system.reading import read_regular_file
 from .arguments import Root, choose_gate
 from .evidence.keys import Key, signing_key
 from .evidence.projects import explained, project_at
-from .evidence.recording import Recorder, command_fields, result_fields, unstarted
-from .evidence.wanted import STANDARD_ERROR, Progress, wanted_runs
+from .evidence.recording import Recorder, command_fields, result_fields, run_on_mix, unstarted
+from .evidence.wanted import Progress, wanted_runs
 from .loading import program_of
 from .program import Setting
 from .verdict import Verdict, verdict_of
@@ -106,7 +106,10 @@ def ci_judge(
             recorder = Recorder(job.project, signing)
             for each in runs:
                 fields = {name: value for name, value in each.body.items() if name not in _NOT_COPIED}
-                recorder.append("run", of_tree(job.tree), fields)
+                filing = of_tree(each.body["tree"])
+                recorder.append(
+                    "run", filing._replace(trails=(tree_key(job.tree),) * (filing.tree != job.tree)), fields
+                )
         return verdict
 
 
@@ -140,27 +143,33 @@ class _Job:
             raise wrong_call("bad-key", f"${KEY_VARIABLE} is set, where the change's code could read it", help)
         checkout, writer = Checkout(self.project, self.tree), Recorder(self.project, None).writer
         made: list[Entry] = []
-        for check, argv in wanted_runs(lambda: self._judged(View(self._tips, False, "none", tuple(made))), progress):
-            words = command_fields(checkout.files, check, argv)
+        wanted = wanted_runs(lambda: self._judged(View(self._tips, False, "none", tuple(made))), progress)
+        for check, job, mix, tree in wanted:
+            words, filing = command_fields(checkout.files, check, job.argv), of_tree(self.tree)
             with held_signals() as caught:
                 try:
-                    result = checkout.run(Job(argv, STANDARD_ERROR), caught)
+                    if mix is None:
+                        result = checkout.run(job, caught)
+                    else:
+                        filing, result = run_on_mix(self.project, mix, tree, job, caught)
                 except OSError as error:
-                    result = unstarted(self.tree, argv, error)
+                    result = unstarted(self.tree, job.argv, error)
             if caught:
                 raise KeyboardInterrupt
-            made.append(writer.entry("run", of_tree(self.tree), words | result_fields(checkout.files, result), []))
+            # Whatever tree it ran on, a run says which one it was made to judge.
+            filing = filing._replace(trails=(*filing.trails, *[tree_key(self.tree)] * (mix is not None)))
+            made.append(writer.entry("run", filing, words | result_fields(checkout.files, result), []))
             progress(summary(attributed(made[-1], Trust((), {}))))
         return made
 
     def verdict(self, runs: list[Entry]) -> Verdict:
-        return self._judged(View(self._tips, takes_words=False, witnessed=tuple(runs)))
+        return self._judged(View(self._tips, takes_words=False, witnessed=tuple(runs)))[0]
 
-    def _judged(self, view: View) -> Verdict:
+    def _judged(self, view: View) -> tuple[Verdict, Project]:
         evaluation = self._program.evaluation(self._gate.params, self._setting)
         evaluation.request.takes_words = False
         show(evaluation.project, view)
-        return verdict_of(evaluation, self._gate.name)
+        return verdict_of(evaluation, self._gate.name), evaluation.project
 
 
 def _ledger_tips(remote: Remote | None, must_fetch: bool) -> Iterator[str]:
@@ -187,7 +196,5 @@ def _read_bundle(file: str) -> list[Entry]:
 
 
 def _is_a_run_of(entry: Entry, tree: str) -> bool:
-    body = entry.body
-    return (entry.format, body["kind"], body.get("tree")) == (RECORD_FORMAT, "run", tree) and body[
-        "outcome"
-    ] != "manual"
+    is_run = (entry.format, entry.body["kind"]) == (RECORD_FORMAT, "run") and entry.body["outcome"] != "manual"
+    return is_run and tree_key(tree) in entry.keys

@@ -21,6 +21,11 @@ def of_tree(tree: str) -> Filing:
     return Filing(tree, tree_key(tree))
 
 
+def of_mix(tree: str, change: Change, *, is_the_base: bool) -> Filing:
+    """A run on another tree is found from the change that wanted it. The base's serves all that start there."""
+    return Filing(tree, tree_key(tree), (_base_key(change),) if is_the_base else trails_of(change))
+
+
 def of_change(change: Change, file: str | None) -> Filing:
     """Bind a record to a change or, if the change holds `file`, to that file's part of it."""
     if not change.edits:
@@ -55,13 +60,17 @@ def subjects_sought(change: Change) -> list[str]:
 
 def trails_sought(change: Change) -> list[str]:
     added = (_new_file_key(path) for path, edit in change.edits.items() if edit.status == "added")
-    return [*_branch_keys(change), *(f"commit {id}" for id in change.history.commits), *added]
+    return [_base_key(change), *_branch_keys(change), *(f"commit {id}" for id in change.history.commits), *added]
 
 
 def _branch_keys(change: Change) -> list[str]:
     """A branch's name is used again and again, but seldom from the same commit."""
     history = change.history
     return [f"branch {history.merge_base} {json.dumps(history.branch)}"] if history.branch else []
+
+
+def _base_key(change: Change) -> str:
+    return f"base {change.history.merge_base}"
 
 
 def _new_file_key(path: str) -> str:

@@ -8,12 +8,15 @@ from ..model.types import ANY, BOOL, FLOAT, INT, STR, TIME, Field, Type, list_of
 RECORD_PREFIX = "urn:policy-engine:record:v"
 RECORD_FORMAT = 2
 ALL, REVOCATION = "all", "revocation"
-TIMED_OUT, TREE_CHANGED, SIGNALLED = 124, 125, 128
+TIMED_OUT, NO_PASS, SIGNALLED = 124, 125, 128
 
 Record = dict[str, Any]
 
-_OUTCOME = Type("choice", choices=("exited", "timeout", "signal", "tree-changed", "manual"), closed=True)
-_ENDING = _OUTCOME._replace(choices=tuple(each for each in _OUTCOME.choices if each != "tree-changed"))
+_ENDING = Type("choice", choices=("exited", "timeout", "signal", "manual"), closed=True)
+_OUTCOME = _ENDING._replace(choices=(*_ENDING.choices, "tree-changed", "no-tests", "tests-failed"))
+_TEST_OUTCOME = Type("choice", choices=("passed", "failed", "skipped"), closed=True)
+_TEST = {"id": STR, "name": STR, "outcome": _TEST_OUTCOME, "message": optional(STR)}
+_TESTS = list_of(Type("record", fields=tuple(Field(*each) for each in _TEST.items())))
 _STATUS = Type("choice", choices=("current", "stale", "overtaken", "revoked"), closed=True)
 _COMMON = {"kind": STR, "time": TIME, "tree": STR, "author": optional(STR)}
 _OWN: dict[str, dict[str, Type]] = {
@@ -46,7 +49,7 @@ _ONLY_STORED = {"previous": list_of(STR), "key": optional(STR)}
 _FILED = {"subject": STR, "trails": list_of(STR), "base": optional(STR)}
 _AUTHOR = Type("record", fields=(Field("name", STR), Field("email", STR), Field("mapped_email", STR)))
 _STORED_SINCE_FORMAT_2 = {
-    "run": {"argv_sha256": STR, "touched": optional(STR)},
+    "run": {"argv_sha256": STR, "touched": optional(STR), "runner": optional(STR), "tests": optional(_TESTS)},
     "approval": {"authors": optional(list_of(_AUTHOR))},
     "waiver": {"authors": optional(list_of(_AUTHOR))},
     REVOCATION: {"revokes": STR},
@@ -54,7 +57,14 @@ _STORED_SINCE_FORMAT_2 = {
 _ONLY_SEEN = {"id": STR, "signer": optional(STR), "key": optional(STR), "roles": list_of(STR), "emails": list_of(STR)}
 _BEARING = {"status": optional(_STATUS), "objection": optional(STR), "by_author": optional(BOOL)}
 _SEEN_OTHERWISE = {
-    "run": {"outcome": _OUTCOME, "manual": BOOL, "argv_sha256": STR, "touched": optional(STR)},
+    "run": {
+        "outcome": _OUTCOME,
+        "manual": BOOL,
+        "argv_sha256": STR,
+        "touched": optional(STR),
+        "runner": optional(STR),
+        "tests": _TESTS,
+    },
     "approval": {"tree": optional(STR), **_BEARING},
     "waiver": _BEARING,
     "step": {"actor": optional(STR), "claimed_actor": STR},
@@ -87,6 +97,7 @@ def record_of(id: str, body: dict[str, Any]) -> Record:
     record.update(id=id, key=None, roles=[], emails=[])
     if kind == "run":
         record["outcome"], record["exit_code"] = _result_of(body)
+        record["tests"] = record["tests"] or []
         record["manual"] = body["outcome"] == "manual"
         record["argv_sha256"] = record["argv_sha256"] or argv_sha256(body["argv"])
     elif kind == "approval" and record["file"] is not None:
@@ -103,5 +114,10 @@ def _result_of(run: dict[str, Any]) -> tuple[str, int]:
     if run["outcome"] == "signal":
         return "signal", run["exit_code"] or SIGNALLED
     if run["outcome"] == "exited" and (run.get("tree_after") != run["tree"] or run.get("touched")):
-        return "tree-changed", run["exit_code"] or TREE_CHANGED
+        return "tree-changed", run["exit_code"] or NO_PASS
+    if run["outcome"] == "exited" and run["exit_code"] == 0 and run.get("runner") is not None:
+        if not run.get("tests"):
+            return "no-tests", NO_PASS
+        if any(test["outcome"] == "failed" for test in run["tests"]):
+            return "tests-failed", NO_PASS
     return run["outcome"], run["exit_code"]

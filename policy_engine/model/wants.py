@@ -12,6 +12,8 @@ class Want(NamedTuple):
     check: str | None = None
     command: str | None = None
     file: str | None = None
+    tree: str | None = None  # to run on, if not the one that is judged
+    junit: str | None = None  # a glob of the reports that the command writes
 
     def to_dict(self) -> dict[str, str | None]:
         return self._asdict()
@@ -19,7 +21,12 @@ class Want(NamedTuple):
 
 # What a policy writes after `wants`. Each parameter fills the field of its name, so nothing else lists them.
 WANT_PARAMETERS = {
-    "run": (Field("check", STR), Field("command", STR)),
+    "run": (
+        Field("check", STR),
+        Field("command", STR),
+        Field("tree", optional(STR), default="null"),
+        Field("junit", optional(STR), default="null"),
+    ),
     "approval": (Field("file", optional(STR), default="null"),),
 }
 WANT_USAGE = "write `wants run(CHECK, COMMAND)`, `wants approval()` or `wants approval(FILE)`"

@@ -38,6 +38,14 @@ def read_git(project: Project, base: str) -> dict[str, Any]:
     }
 
 
+@REGISTRY.reader("git_tree(base: str, without: list[str]) -> str")
+def read_tree(project: Project, base: str, without: list[str]) -> str:
+    """The id of the tree that the change would give if it left these paths as the merge base has them."""
+    from ..git.mixing import mixed_tree
+
+    return mixed_tree(project, base, without)
+
+
 @REGISTRY.function("is_ignored(path: str) -> bool", project=True)
 def is_ignored(project: Project, path: str) -> bool:
     """Whether git ignores a path, which need not exist. False for a tracked file, and outside a repository."""

@@ -21,6 +21,8 @@ def _ending(outcome: str, exit_code: int) -> str:
         "timeout": "timed out",
         "signal": f"was ended by signal {exit_code - SIGNALLED}",
         "tree-changed": "is no pass, since the tree changed while it ran",
+        "no-tests": "is no pass, since no test ran",
+        "tests-failed": "is no pass, since a test failed",
         "manual": "was checked by hand",
     }[outcome]
 

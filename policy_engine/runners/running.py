@@ -1,7 +1,7 @@
 """Runs one check in the work tree, and finds out whether the files stayed as they were meanwhile."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..git.diff import edits
@@ -13,6 +13,8 @@ from ..project.files import Project
 from ..system.installation import KEY_VARIABLE
 from ..system.processes import Ending, run_command
 from ..system.reading import stamp_of
+from .results.collecting import collecting
+from .results.outcomes import Results
 
 # Git writes this whenever it moves the work tree about for a stash, a reset, a merge or a rebase.
 _LAST_MOVE = "ORIG_HEAD"
@@ -22,6 +24,8 @@ class Job(NamedTuple):
     argv: Sequence[str]
     stdout: int  # the descriptor that gets the command's standard output
     timeout: float | None = None
+    junit: Sequence[str] = ()  # globs of the reports that it writes
+    environment: Mapping[str, str] = {}  # to set beside this process's own
 
 
 class Result(NamedTuple):
@@ -29,6 +33,7 @@ class Result(NamedTuple):
     tree: str
     tree_after: str | None
     touched: str | None  # a file that was written during the run, and then put back
+    results: Results = Results(None, [])
 
 
 def run_in_work_tree(root: str, job: Job, caught: list[int], *, watches_all: bool) -> Result:
@@ -47,23 +52,26 @@ def run_in_work_tree(root: str, job: Job, caught: list[int], *, watches_all: boo
     watched = {os.path.join(repository.top, path): repository.relative(path) for path in paths}
     moved = os.path.join(os.path.dirname(repository.index_file), _LAST_MOVE)
     find_touched = watch(watched | {moved: f".git/{_LAST_MOVE}"})
-    ending = start(root, job, caught)
+    ending, results = start(root, job, caught)
     try:
         after = tree_now(root)
     except EvaluationError as error:
         # This must not keep a failure out of the ledger. A run with no tree after it is no pass.
         warn(str(error))
         after = None
-    return Result(ending, work.tree, after, next(iter(find_touched()), None) if after == work.tree else None)
+    return Result(ending, work.tree, after, next(iter(find_touched()), None) if after == work.tree else None, results)
 
 
-def start(root: str, job: Job, caught: list[int]) -> Ending:
+def start(root: str, job: Job, caught: list[int]) -> tuple[Ending, Results]:
     # A secret is often mapped from another variable, which holds the same text.
     secret = os.environ.get(KEY_VARIABLE, "").strip()
+    given = {**os.environ, **job.environment, "PWD": root}
     environment = {
-        name: value for name, value in os.environ.items() if name != KEY_VARIABLE and not (secret and secret in value)
+        name: value for name, value in given.items() if name != KEY_VARIABLE and not (secret and secret in value)
     }
-    return run_command(job.argv, root, environment | {"PWD": root}, job.timeout, caught, job.stdout)
+    with collecting(job.argv, root, environment, job.junit) as collector:
+        ending = run_command(job.argv, root, collector.environment, job.timeout, caught, job.stdout)
+        return ending, collector.results(ending.output)
 
 
 def watch(names: dict[str, str]) -> Callable[[], Iterable[str]]:

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from ...git.change import change_of
 from ...git.command import Git
+from ...git.mixing import Mix
 from ...git.snapshot import tree_now
-from ...ledger.filing import Filing, of_tree
+from ...ledger.filing import Filing, of_mix, of_tree
 from ...ledger.masking import masked, shown_argv
 from ...ledger.reading.opening import attributed
 from ...ledger.signing.keys import SigningKey
@@ -18,12 +20,15 @@ from ...model.commands import argv_sha256
 from ...model.diagnostics import warn
 from ...model.errors import EvaluationError
 from ...project.files import Project
+from ...runners.copies import run_in_copy
+from ...runners.results.outcomes import Test
 from ...runners.running import Job, Result, run_in_work_tree
 from ...system.processes import Ending, held_signals
 from .keys import put_out_of_reach
 from .records import Record
 
 _POLICY_FILES = r"(?:^|/)\.policy/.*\.ya?ml$|\.policy(?:\.ya?ml)?$"
+_MOST_MESSAGES = 100
 _CANNOT_RUN, _NOT_FOUND = 126, 127
 
 
@@ -52,6 +57,17 @@ class Recorder:
         self.was_interrupted = bool(caught)
         return record
 
+    def run_on(self, mix: Mix, tree: str, check: str, job: Job) -> Record:
+        """The same for another tree than the work tree's. A command that cannot start has failed."""
+        put_out_of_reach(is_signing=self._is_signing)
+        words = command_fields(self.project, check, job.argv)
+        with held_signals() as caught:
+            filing, result = run_on_mix(Project(self.project.root), mix, tree, job, caught)
+        if caught:
+            # Kept, it would pass for the base's tests failing.
+            raise KeyboardInterrupt
+        return self.append("run", filing, words | result_fields(self.project, result))
+
     def record_unstarted(self, check: str, argv: Sequence[str], error: OSError) -> Record:
         result = unstarted(tree_now(self.project.root), argv, error)
         fields = command_fields(self.project, check, argv) | result_fields(self.project, result)
@@ -70,7 +86,29 @@ def result_fields(project: Project, result: Result) -> dict[str, Any]:
         fields["log_sha256"] = keep_log(project, output)
     except (EvaluationError, OSError) as error:
         warn(str(error))
+    if result.results.runner is not None:
+        fields |= {"runner": result.results.runner, "tests": _test_fields(result.results.tests)}
     return fields | {"tree_after": result.tree_after, "touched": result.touched and as_text(result.touched)}
+
+
+def _test_fields(tests: Sequence[Test]) -> list[dict[str, Any]]:
+    """The log has every failure's message, so a record keeps only the first few."""
+    told = set([test.id for test in tests if test.message][:_MOST_MESSAGES])
+    return [
+        {"id": masked(id), "name": masked(name), "outcome": outcome}
+        | ({"message": masked(message or "")} if id in told else {})
+        for id, name, outcome, message in tests
+    ]
+
+
+def run_on_mix(project: Project, wanted: Mix, tree: str, job: Job, caught: list[int]) -> tuple[Filing, Result]:
+    change = change_of(project, wanted.base)
+    is_the_base = all(change.repository.relative(path) in wanted.without for path in change.edits)
+    filing = of_mix(tree, change, is_the_base=is_the_base)
+    try:
+        return filing, run_in_copy(project, wanted, tree, job, caught)
+    except OSError as error:
+        return filing, unstarted(tree, job.argv, error)
 
 
 def unstarted(tree: str, argv: Sequence[str], error: OSError) -> Result:

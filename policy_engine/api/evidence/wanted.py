@@ -2,12 +2,17 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
+from ...git.mixing import Mix, mixes_of
 from ...ledger.masking import masked
 from ...ledger.reading.view import View, show
 from ...model.commands import command_words
 from ...model.diagnostics import wrong_call
 from ...model.errors import EvaluationError
+from ...model.wants import Want
+from ...model.wording import counted
+from ...project.files import Project
 from ...runners.running import Job
 from ..arguments import Root, choose_gate
 from ..program import Program, Setting
@@ -20,21 +25,33 @@ STANDARD_ERROR = 2
 Progress = Callable[[str], None]
 
 
-def wanted_runs(judge: Callable[[], Verdict], progress: Progress) -> Iterator[tuple[str, list[str]]]:
-    """Give each wanted check and its words, once. The gate is judged again after each round, and may want more."""
-    made: set[tuple[str, str]] = set()
+class Wanted(NamedTuple):
+    """With a `mix`, it is to be run on that, whose id is `tree`."""
+
+    check: str
+    job: Job
+    mix: Mix | None
+    tree: str
+
+
+def wanted_runs(judge: Callable[[], tuple[Verdict, Project]], progress: Progress) -> Iterator[Wanted]:
+    """Give each wanted run, once. The gate is judged again after each round, and may want more."""
+    made: set[Want] = set()
     while True:
-        wants = (finding.want for finding in judge().findings if finding.want and finding.want.kind == "run")
-        pending = [
-            each for each in dict.fromkeys((want.check or "", want.command or "") for want in wants) if each not in made
-        ]
-        if not pending:
+        verdict, project = judge()
+        wants = dict.fromkeys(each.want for each in verdict.findings if each.want and each.want.kind == "run")
+        if not (pending := [want for want in wants if want not in made]):
             return
-        for check, command in pending:
-            made.add((check, command))
-            progress(f"running {check}: {masked(command)}")
+        for want in pending:
+            made.add(want)
+            check, command, mix = want.check or "", want.command or "", mixes_of(project).get(want.tree or "")
+            if want.tree is not None and mix is None:
+                raise wrong_call("usage", f"the check `{check}` is wanted on a tree that no `git_tree` gave")
+            where = f", in a copy with {counted(len(mix.without), 'file')} as the base has them" if mix else ""
+            progress(f"running {check}{where}: {masked(command)}")
             sys.stderr.flush()
-            yield check, _words(check, command)
+            job = Job(_words(check, command), STANDARD_ERROR, junit=[want.junit] if want.junit else ())
+            yield Wanted(check, job, mix, want.tree or "")
 
 
 def run_wanted(
@@ -42,11 +59,11 @@ def run_wanted(
 ) -> Verdict:
     member = choose_gate(program.plan, gate)
 
-    def judged(view: View) -> Verdict:
+    def judged(view: View) -> tuple[Verdict, Project]:
         evaluation = program.evaluation(member.params, setting)
         show(evaluation.project, view)
         latest[:] = [verdict_of(evaluation, member.name)]
-        return latest[0]
+        return latest[0], evaluation.project
 
     latest: list[Verdict] = []
     with explained():
@@ -54,15 +71,15 @@ def run_wanted(
         signing = signing_key(key, project)
         # With a key, a pass on somebody's word is worth making again.
         view = View(runs="signed" if signing else "all")
-        for check, argv in wanted_runs(lambda: judged(view), progress):
+        for check, job, mix, tree in wanted_runs(lambda: judged(view), progress):
             recorder = Recorder(project, signing)
             try:
-                progress(f"recorded {recorder.run(check, Job(argv, STANDARD_ERROR))}")
+                progress(f"recorded {recorder.run_on(mix, tree, check, job) if mix else recorder.run(check, job)}")
             except OSError as error:
-                progress(f"recorded {recorder.record_unstarted(check, argv, error)}")
+                progress(f"recorded {recorder.record_unstarted(check, job.argv, error)}")
             if recorder.was_interrupted:
                 raise KeyboardInterrupt
-    return judged(View()) if signing else latest[0]
+    return judged(View())[0] if signing else latest[0]
 
 
 def _words(check: str, command: str) -> list[str]:
