@@ -11,6 +11,7 @@ from .program import Program, Setting
 from .verdict import Verdict, verdict_of
 
 if TYPE_CHECKING:
+    from ..reports.backtest import Backtest
     from ..reports.drawing import Drawing
     from .evidence.keys import Key
     from .evidence.sealing import Sealing
@@ -124,6 +125,32 @@ class Policy:
         from .evidence.wanted import run_wanted
 
         return run_wanted(self._program, gate, Setting(self._root(root), params, inputs, attested, now), key, progress)
+
+    def backtest(
+        self,
+        gate: str | None = None,
+        root: Root | None = None,
+        params: Values = None,
+        inputs: Values = None,
+        attested: Collection[str] = (),
+        now: Time = None,
+        *,
+        last: int = 50,
+        commit: str | None = None,
+        run: bool = False,
+        on_commit: Callable[[int, int], None] = lambda done, total: None,
+        progress: Callable[[str], None] = lambda line: None,
+        watcher: Watcher | None = None,
+    ) -> "Backtest":
+        """Judge the `last` first-parent commits up to `commit` or `HEAD`, each with its first parent as `base`.
+
+        With `run`, the wanted runs are made in a temporary clone, and `progress` is told of each. `on_commit` is told
+        how many commits are done, and how many there are.
+        """
+        from .backtesting import backtest
+
+        setting = Setting(self._root(root), params, inputs, attested, now, commit)
+        return backtest(self._program, gate, setting, last, progress if run else None, on_commit, watcher)
 
     def base(self, root: Root | None = None, params: Values = None) -> str | None:
         """Give the policy's `base`, against which approvals and waivers are bound to a change, if it has one."""

@@ -21,6 +21,7 @@ GROUPS = {
             "run": "run the checks that the gate wants, record them, and judge the project",
             "check": "judge a project against a gate of its policy, and run nothing",
             "ci": "run and judge the commit at HEAD, by the policy of its base",
+            "backtest": "judge past commits by today's policy, and show what would have closed",
             "explain": "show why a gate is closed or provisional, and what would open it",
             "query": "print the value of an expression over a policy's inputs, as JSON",
         },

@@ -69,7 +69,7 @@ class Progress:
             )
             _write(printable(f"{time.monotonic() - started:.0f} s: {doing}")[:70])
             if self._done.wait(_REFRESH_SECONDS):
-                _write("")
+                clear_line()
                 return
 
 
@@ -85,7 +85,11 @@ def progress_bar(noun: str, is_shown: bool) -> Iterator[Callable[[int, int], Non
         yield show
     finally:
         if is_shown:
-            _write("")
+            clear_line()
+
+
+def clear_line() -> None:
+    _write("")
 
 
 def _write(line: str) -> None:
