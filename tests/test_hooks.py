@@ -85,6 +85,31 @@ def test_before_an_edit(shop, ask, host):
         assert f"[{code}]" in refusal(ask(host, edit(host, shop.root / path))), path
 
 
+PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n kept\n-old\n+it's\r\n++new\n*** End Patch"
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "given", "content"),
+    [
+        ("claude-code", "Write", {"content": "a\n\ud800"}, "a\n?"),
+        ("claude-code", "Edit", {"old_string": "a", "new_string": ""}, ""),
+        ("claude-code", "MultiEdit", {"edits": [{"new_string": "a"}, 1, {"new_string": "b"}]}, "a\nb"),
+        ("claude-code", "NotebookEdit", {"new_source": "a"}, "a"),
+        ("claude-code", "Grep", {"content": "a"}, None),
+        ("claude-code", "Bash", {"command": "expr 1 \\\n+ 1"}, None),
+        ("codex", "apply_patch", {"command": PATCH}, "it's\n+new"),
+        ("codex", "shell", {"command": ["apply_patch", PATCH]}, "it's\n+new"),
+        ("codex", "Bash", {"command": f"apply_patch <<'EOF'\n{PATCH}\nEOF"}, "it's\n+new"),
+        ("cursor", "Write", {"contents": "a"}, "a"),
+        ("cursor", "Delete", {}, None),
+    ],
+)
+def test_the_text_that_a_call_would_write(shop, ask, host, name, given, content):
+    rule = f"rule r {{ check call.content != {json.dumps(content)} else 'seen' }}"
+    shop.write(".policy/main.policy", f"language 1\nartifact call from tool_call()\n{rule}\ngate edit {{ r }}")
+    assert "\n  seen\n" in refusal(ask(host, tool(host, name, file_path="a.py", **given)))
+
+
 def test_a_patch_is_relative_to_the_agents_folder(ask):
     assert ask("codex", edit("codex", "new.py")) is None
     assert "setup.py is not in the plan" in refusal(ask("codex", edit("codex", "../setup.py")))

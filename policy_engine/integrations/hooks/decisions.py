@@ -88,7 +88,7 @@ def _upwards(folder: str) -> Iterator[str]:
 
 
 def _tool_call(event: Event, root: str) -> dict[str, Any]:
-    tool, command, targets = tool_use(event)
+    tool, command, targets, content = tool_use(event)
     folder, inside = os.path.join(root, *event.folders[:1]), os.path.join(os.path.realpath(root), "")
     paths, outside = {}, {}
     for target in targets:
@@ -103,7 +103,8 @@ def _tool_call(event: Event, root: str) -> dict[str, Any]:
                 paths[_as_globs_read_it(os.path.relpath(place, inside).replace(os.sep, "/"))] = True
             else:
                 outside[place] = True
-    return {"host": event.host, "tool": tool, "command": command, "paths": list(paths), "outside": list(outside)}
+    written = {"paths": list(paths), "outside": list(outside), "content": content}
+    return {"host": event.host, "tool": tool, "command": command} | written
 
 
 def _as_globs_read_it(path: str) -> str:

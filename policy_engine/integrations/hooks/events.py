@@ -5,6 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from ... import PolicyError
+from .content import added_lines, content_of, replacements
 
 HOSTS = ("claude-code", "codex", "cursor")
 MAX_EVENT_BYTES = 64 * 1024 * 1024
@@ -44,6 +45,7 @@ class ToolUse(NamedTuple):
     tool: str
     command: str | None
     targets: list[str]  # as written: absolute, or from the agent's folder
+    content: str | None
 
 
 def read_event(host: str, content: bytes) -> Event:
@@ -74,14 +76,14 @@ def tool_use(event: Event) -> ToolUse:
 
         if command is None:
             raise PolicyError.wrong_call("bad-event", f"the event does not say what `{tool}` would run")
-        return ToolUse(tool, command, shell_targets(command, _patched(command)))
+        return ToolUse(tool, command, shell_targets(command, _patched(command)), content_of(added_lines(given)))
     writes = any(verb in tool.lower() for verb in _WRITING_VERBS)
     targets = [given[key] for key in _PATH_KEYS if writes and isinstance(given.get(key), str) and given[key]]
     if "patch" in tool.lower():
         targets += [path for text in (command, given.get("patch"), given.get("input")) for path in _patched(text)]
     if tool in _EDITORS and not targets:
         raise PolicyError.wrong_call("bad-event", f"the event does not say what `{tool}` would write")
-    return ToolUse(tool, command, targets)
+    return ToolUse(tool, command, targets, content_of(replacements(given) + added_lines(given)) if writes else None)
 
 
 def _command(given: dict[str, Any]) -> str | None:
