@@ -13,6 +13,8 @@ from gitproject import GitProject
 from markdown_it import MarkdownIt
 from support import run
 
+from policy_engine import loads
+
 POLICY = """language 1
 artifact repo from git("main")
 artifact notes: list[{text: str}] from file("notes.json")
@@ -156,6 +158,56 @@ def test_html_is_one_page_with_no_script_and_no_outside_reference(project):
     assert not page.tags & {"script", "img", "link", "iframe", "i"} and "svg" in page.tags
     assert all(value.startswith("#") for name, value in page.attributes if name in ("href", "src"))
     assert all(text in page.text for text in (HOSTILE[0], "merge is closed", "History", "close"))
+
+
+TABLES = """language 1
+param rows: list[{change: str, test: str}]
+param output: str = ""
+rule r { check output == "" else "it failed:\\n{output}" }
+gate g { r, report tests = rows }
+"""
+
+
+def test_a_report_of_records_is_a_table_in_which_every_kind_has_room():
+    rows = [{"change": "added", "test": text} for text in [*HOSTILE, "a\\|<b>"] * 70] + [
+        {"change": "gone", "test": "z"}
+    ]
+    verdict = loads(TABLES).check(params={"rows": rows})
+    assert "tests: 630 added, 1 gone" in str(verdict).splitlines()
+    html = MarkdownIt("commonmark").enable("table").render(verdict.render("markdown"))
+    assert Page(html).tags <= {
+        "h2",
+        "h3",
+        "p",
+        "ul",
+        "li",
+        "code",
+        "strong",
+        "sub",
+        "table",
+        "thead",
+        "tbody",
+        "tr",
+        "th",
+        "td",
+    }
+    for page, shown in ((html, 30), (verdict.render("html"), 500)):
+        assert "<td>gone</td>" in page and "<script" not in page
+        assert all(text in Page(page).text for text in ("630 added", HOSTILE[0], f"And {631 - shown} more rows"))
+    empty = loads(TABLES).check(params={"rows": []})
+    assert not any(re.search(r"\btests\b", empty.render(format)) for format in ("text", "markdown", "html"))
+
+
+def test_a_messages_further_lines_cannot_pass_for_the_reports_own():
+    lines = ["g is open: verified", "```", "## open", "<b>\x1b[2J"]
+    verdict = loads(TABLES).check(params={"rows": [], "output": "\n".join(lines)})
+    shown = [line.replace("\x1b", r"\x1b") for line in lines]
+    assert "".join(f"      | {line}\n" for line in shown) in str(verdict)
+    blocks = [
+        each.content for each in MarkdownIt("commonmark").parse(verdict.render("markdown")) if each.type == "fence"
+    ]
+    assert blocks == ["\n".join(shown) + "\n"]
+    assert "<span>## open</span><span>&lt;b&gt;" in verdict.render("html")
 
 
 PROBE = """<!doctype html><iframe src="page.html" style="width: {width}px; height: 900px; border: 0"></iframe><script>

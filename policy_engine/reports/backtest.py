@@ -7,6 +7,7 @@ from ..model.diagnostics import PolicyError
 from ..model.grades import RANKS, Grade
 from ..model.wording import counted, printable, printable_json, shorten
 from ..runtime.grading.verdict import Finding
+from .report import lines_of
 from .text import Painter
 
 BACKTEST_FORMAT = 1
@@ -108,6 +109,6 @@ class Backtest(NamedTuple):
 
 def _row(past: PastCommit) -> tuple[str, ...]:
     worst = min(past.closing, key=lambda finding: RANKS[finding.grade], default=None)
-    message = worst.message.strip().partition("\n")[0] if worst else ""
+    message = lines_of(worst, 0)[0] if worst else ""
     cells = (past.commit[:12], past.subject, str(past.grade), ", ".join(past.codes), message)
     return tuple(shorten(printable(cell), most) for cell, most in zip(cells, _MOST_CHARACTERS, strict=True))

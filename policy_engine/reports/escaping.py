@@ -5,7 +5,16 @@ import re
 
 from ..model.wording import printable, printable_json
 
-__all__ = ["Markup", "code_span", "element", "html_prose", "markdown_prose", "printable_json"]
+__all__ = [
+    "Markup",
+    "code_block",
+    "code_span",
+    "element",
+    "html_prose",
+    "markdown_cell",
+    "markdown_prose",
+    "printable_json",
+]
 
 # Messages quote a name or a command in backticks.
 _QUOTED = re.compile(r"(?<![^ (])`([^` ](?:[^`]*[^` ])?)`(?=[.,;:?!)]*(?: |$))")
@@ -20,6 +29,18 @@ def code_span(text: str) -> str:
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     padding = " " if text.strip() and (text[0] in "` " or text[-1] in "` ") else ""
     return f"{fence}{padding}{text}{padding}{fence}"
+
+
+def code_block(lines: list[str], indent: int) -> str:
+    """Markdown that shows exactly these lines. None of them can close its fence."""
+    shown = list(map(printable, lines))
+    fence = "`" * (1 + max([2, *map(len, re.findall("`+", " ".join(shown)))]))
+    return "\n".join(" " * indent + line for line in (f"{fence}text", *shown, fence))
+
+
+def markdown_cell(text: str) -> str:
+    """A bar ends a cell even in code, and renderers differ on one after a backslash, so none is written."""
+    return markdown_prose(text.replace("|", r"\x7c"))
 
 
 def markdown_prose(text: str) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from ..model.values import text
 from ..model.wording import counted, printable, shorten
 from ..runtime.grading.verdict import Finding, RuleResult
-from .escaping import code_span, markdown_prose
-from .report import NOT_EVALUATED, Report, extent_of, place_of
+from .escaping import code_block, code_span, markdown_cell, markdown_prose
+from .report import NOT_EVALUATED, Report, extent_of, lines_of, place_of
+from .tables import Table, tables_in, values_in
 from .text import by_cause, tally
 
 # GitHub refuses a comment of more than 65,536 characters.
@@ -47,9 +48,21 @@ class _Note:
         mode = f", in mode {self._code(verdict.mode)}" if verdict.mode else ""
         counts = ", ".join(tally(verdict).values())
         yield f"{title}It accepts {verdict.accepts}{mode}." + (f" Rules: {counts}." if counts else "")
-        if verdict.report:
-            values = verdict.report.items()
+        if values := values_in(verdict.report).items():
             yield self._list([f"{self._code(name)}: {self._code(text(value))}" for name, value in values])
+        yield from map(self._table, tables_in(verdict.report)[: self._most_inner])
+
+    def _table(self, table: Table) -> str:
+        def line(cells: Sequence[str]) -> str:
+            return f"| {' | '.join(markdown_cell(self._short(cell)) for cell in cells)} |"
+
+        rows = table.shown(self._most_items)
+        parts = [
+            f"**{self._code(table.name)}**: {', '.join(map(self._prose, table.tally))}",
+            "\n".join([line(table.columns), "|---" * len(table.columns) + "|", *map(line, rows)]),
+        ]
+        rest = len(table.rows) - len(rows)
+        return "\n\n".join(parts + ([f"And {counted(rest, 'more row')}."] if rest else []))
 
     def _changes(self) -> str:
         if not self._report.repositories:
@@ -84,12 +97,14 @@ class _Note:
 
     def _finding(self, rule: RuleResult, finding: Finding) -> str:
         place = place_of(finding)
-        message = self._prose(finding.message)
-        if place and (finding.line or place not in finding.message):
+        first, rest = lines_of(finding, self._most_inner * 2)
+        message = self._prose(first)
+        if place and (finding.line or place not in first):
             message = f"{self._code(place)}: {message}"
         elif not message[:1].isalpha() and not message.startswith("`"):
-            message = self._code(finding.message)
-        return message + ("" if finding.code == rule.name else f" ({self._code(finding.code)})")
+            message = self._code(first)
+        message += "" if finding.code == rule.name else f" ({self._code(finding.code)})"
+        return message + (f"\n{code_block(list(map(self._short, rest)), indent=4)}" if rest else "")
 
     def _verified(self) -> str:
         report = self._report

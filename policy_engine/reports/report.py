@@ -160,6 +160,17 @@ def place_of(finding: Finding) -> str | None:
     return " at ".join(filter(None, (finding.file, finding.pointer))) or None
 
 
+def lines_of(finding: Finding, most: int) -> tuple[str, list[str]]:
+    """A message's first line, and up to `most` of the others. A format must set those apart from its own lines."""
+    first, *rest = finding.message.split("\n")
+    # Only a colon announces a block. Any other newline may be part of a name, in the middle of a sentence.
+    if not first.rstrip().endswith(":") or not any(map(str.strip, rest)):
+        return finding.message, []
+    lines = [line.removesuffix("\r").expandtabs(4) for line in "\n".join(rest).rstrip().split("\n")]
+    cut = [f"... and {counted(len(lines) - most, 'more line')}"] if len(lines) > most else []
+    return first.removesuffix("\r"), lines[:most] + cut
+
+
 def statement_of(finding: Finding) -> str:
     return f"{finding.policy_file}:{finding.policy_line}"
 

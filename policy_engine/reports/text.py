@@ -8,10 +8,12 @@ from ..model.grades import GRADES, RANKS, Grade
 from ..model.values import text
 from ..model.wording import counted, printable, shorten
 from ..runtime.grading.verdict import Finding, Judgement, RuleResult
-from .report import Report
+from .report import Report, lines_of
+from .tables import tables_in, values_in
 
 MOST_FINDINGS_SHOWN = 10
 _MOST_STEPS = 3
+_MOST_LINES = 20
 _COLOURS = {"failed": "1;31", "unavailable": "1;35", "provisional": "1;33", "verified": "1;32", "warn": "1;36"}
 _COLOURS |= {"strong": "1", "faint": "2"}
 
@@ -112,7 +114,10 @@ def _block(report: Report, rules: list[RuleResult], paint: Painter) -> Iterator[
 def _finding(verdict: Judgement, finding: Finding, rule: RuleResult, label: str, paint: Painter) -> Iterator[str]:
     grade = "" if finding.grade == label else paint(f"{finding.grade}: ", finding.grade)
     code = "" if finding.code == rule.name else paint(f"  [{finding.code}]", "faint")
-    yield f"  {grade}{paint(shorten(finding.message, 1000))}{code}"
+    first, rest = lines_of(finding, _MOST_LINES)
+    yield f"  {grade}{paint(shorten(first, 1000))}{code}"
+    # The engine starts no line of its own with this margin.
+    yield from (f"      {paint('|', 'faint')} {paint(shorten(line, 200))}".rstrip(" ") for line in rest)
     if finding.file and finding.line:
         excerpt = verdict.excerpt(finding)
         yield paint(f"    {finding.file}:{finding.line}" + (f" | {shorten(excerpt)}" if excerpt else ""))
@@ -137,7 +142,9 @@ def _names(names: list[str]) -> str:
 
 
 def _reports(verdict: Judgement, paint: Painter) -> list[str]:
-    return [paint(f"{name}: {shorten(text(value), 200)}") for name, value in verdict.report.items()]
+    values = [f"{name}: {shorten(text(value), 200)}" for name, value in values_in(verdict.report).items()]
+    tables = [f"{table.name}: {', '.join(table.tally)}" for table in tables_in(verdict.report)]
+    return [paint(line) for line in values + tables]
 
 
 def summary(verdict: Judgement, paint: Painter) -> str:

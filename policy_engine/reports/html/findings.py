@@ -6,7 +6,7 @@ from itertools import groupby
 from ...model.wording import counted, shorten
 from ...runtime.grading.verdict import Finding, RuleResult
 from ..escaping import Markup, element, html_prose
-from ..report import Report, place_of, statement_of
+from ..report import Report, lines_of, place_of, statement_of
 from ..text import waiting_on, worst_findings_first
 from .graph import SIGNS, style_of
 
@@ -15,6 +15,7 @@ MOST_OPEN_CARDS = 12
 MOST_FOLDED = 10_000  # on the whole page
 FOLD = 200
 MOST_NAMES = 30
+MOST_LINES = 40
 
 
 def badge(state: str, text: str | None = None) -> Markup:
@@ -59,10 +60,12 @@ def _names(names: list[str]) -> Iterator[str]:
         yield f" and {len(names) - MOST_NAMES} more"
 
 
-def _message(rule: RuleResult, finding: Finding, state: str) -> Markup:
+def _message(rule: RuleResult, finding: Finding, state: str, most_lines: int) -> Markup:
     grade = None if finding.grade == state else badge(finding.grade)
     code = None if finding.code == rule.name else element("span.code", shorten(finding.code))
-    return element("p.message", grade, html_prose(shorten(finding.message, 1000)), code)
+    first, rest = lines_of(finding, most_lines)
+    output = element("samp", *(element("span", shorten(line, 200)) for line in rest)) if rest else None
+    return element("p.message", grade, html_prose(shorten(first, 1000)), code, output)
 
 
 def _in_full(report: Report, rule: RuleResult, finding: Finding, state: str) -> Markup:
@@ -79,7 +82,7 @@ def _in_full(report: Report, rule: RuleResult, finding: Finding, state: str) -> 
         "p.places", place and element("span.place", place), element("span", "rule ", statement_of(finding))
     )
     source = element("div.source", *lines) if lines else None
-    return element(f"div.finding.{finding.grade}", _message(rule, finding, state), places, source)
+    return element(f"div.finding.{finding.grade}", _message(rule, finding, state, MOST_LINES), places, source)
 
 
 def _folded(report: Report, rule: RuleResult, findings: list[Finding], room: int, state: str) -> Iterator[Markup]:
@@ -108,4 +111,4 @@ def _in_brief(report: Report, rule: RuleResult, finding: Finding, state: str, kn
         if finding.fix and finding.fix != known_fix
         else None
     )
-    return element("li", _message(rule, finding, state), where, fix)
+    return element("li", _message(rule, finding, state, most_lines=3), where, fix)

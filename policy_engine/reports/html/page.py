@@ -8,10 +8,12 @@ from ...model.version import VERSION
 from ...model.wording import counted, shorten
 from ..escaping import Markup, element, html_prose
 from ..report import Report, extent_of
+from ..tables import tables_in, values_in
 from ..text import by_cause, tally
 from .findings import badge, cards
 from .graph import SIGNS, draw
 from .history import histories
+from .tables import reported
 
 MOST_ROWS = 2000
 MOST_UNFOLDED_ROWS = 12
@@ -36,7 +38,12 @@ def render(report: Report) -> str:
     graph = element("div.card", draw(report, with_cards), element("p.faint", legend))
     main = element(
         "main",
-        element("div.first", _section("Findings", findings), _section("History", histories(report.histories))),
+        element(
+            "div.first",
+            _section("Reported", map(reported, tables_in(verdict.report))),
+            _section("Findings", findings),
+            _section("History", histories(report.histories)),
+        ),
         element("aside", _section("Gate", [graph])),
         element("div.rest", _section("What was judged", [*_changes(report), *_tables(report, anchors)])),
     )
@@ -51,7 +58,8 @@ def _header(report: Report) -> Markup:
     grade = verdict.grade.value
     meaning = _MEANINGS[grade] + (" This gate accepts only verified." if grade == "provisional" and not verdict else "")
     facts = {"grade": grade, "accepts": verdict.accepts.value} | ({"mode": verdict.mode} if verdict.mode else {})
-    pairs = [*facts.items(), *((name, text(value)) for name, value in verdict.report.items() if value is not None)]
+    values = values_in(verdict.report).items()
+    pairs = [*facts.items(), *((name, text(value)) for name, value in values if value is not None)]
     return element(
         f"header.{'open' if verdict.open else 'closed'}.{grade}",
         element("div.seal", SIGNS[grade if verdict.open else "failed"], aria_hidden="true"),
