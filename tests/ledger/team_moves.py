@@ -139,8 +139,8 @@ class Simulation:
     def rebase(self, branch):
         clone = self.visit(branch.owner, branch.name)
         if conflicts := self.attempt(clone, "rebase", "origin/main"):
-            sides = branch.head.history - self.main.history, self.main.history - branch.head.history
-            assert all(conflicts <= {path for commit in side for path in commit.touched} for side in sides)
+            # A rebase leaves out merges and what was settled in them, so main need not have touched the path lately.
+            assert conflicts <= {path for commit in branch.head.history - self.main.history for path in commit.touched}
             clone.git("rebase", "--abort")
         else:
             self.push(branch, clone, "a rebase")
