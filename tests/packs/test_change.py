@@ -78,6 +78,8 @@ def test_a_shared_change_needs_a_signed_approval_by_someone_else(tmp_path):
     shop.commit(author="Human@example.com").cli("approve", key="human")
     assert shop.codes() == {"human-review"}
     shop.git("commit", "--amend", "--reset-author", "--no-edit")
+    assert shop.codes() == {"human-review"}
+    shop.cli("approve", key="other")
     assert shop.grade(gate="release") == "verified"
 
 
