@@ -1,5 +1,6 @@
 """Lifts the findings of `waivable` checks that a waiver covers."""
 
+from ..git.snapshot import snapshot_of
 from ..model.errors import InputMissing
 from ..model.grades import PROVISIONAL, WARN
 from ..model.times import to_time
@@ -29,11 +30,10 @@ def waive(evaluation: Evaluation, notes: list[Note]) -> list[Note]:
     except Exception as error:
         return [*notes, _ignored(notes[waivable[0]], f"no waiver can count: {explain(error)}")]
     locator, lifted, warnings = Locator(evaluation, notes), list(notes), {}
+    items = Locator(evaluation, [note._replace(site=note.item or note.site) for note in notes])
     for number in waivable:
-        note = notes[number]
-        covering = [
-            each for each in waivers if each["code"] == note.code and each["file"] in (None, locator.place(number).file)
-        ]
+        note, files = notes[number], (locator.place(number).file, items.place(number).file)
+        covering = [each for each in waivers if each["code"] == note.code and _covers(evaluation, each, *files)]
         _met(evaluation).update(each["id"] for each in covering)
         if valid := [each for each in covering if _objection(evaluation, each) is None]:
             lifted[number] = _lifted(note, valid[-1])
@@ -64,6 +64,13 @@ def _waivers(evaluation: Evaluation) -> list[Record]:
     except InputMissing:
         return []
     return [record for record in records if record["kind"] == "waiver"]
+
+
+def _covers(evaluation: Evaluation, waiver: Record, pointed_at: str | None, about: str | None) -> bool:
+    """A finding may point at one file, such as a plan, and be about another, which could have been edited since."""
+    if waiver["file"] in (None, about or pointed_at):
+        return True
+    return bool(waiver["file"] == pointed_at and waiver["tree"] == snapshot_of(evaluation.project).tree)
 
 
 def _met(evaluation: Evaluation) -> set[str]:

@@ -91,3 +91,12 @@ def test_a_broken_ledger_waives_nothing(shop):
 
 def test_an_expiry_in_the_past_is_refused(shop):
     assert shop.cli("waive", "long", "--reason", "x", "--expires", "2001-01-01").status == 2
+
+
+@pytest.mark.parametrize(("file", "left"), [("stray", ["later"]), (".policy/plans/a.yaml", ["later", "stray"])])
+def test_a_waiver_of_one_file_covers_no_stray_that_comes_later(tmp_path, file, left):
+    shop = Workshop(tmp_path).write(".policy/plans/a.yaml", "goal: More\nowns: [src/]\n").write("stray", "").commit()
+    shop.cli("waive", "not-in-plan", "--file", file, "--reason=Harmless", "--expires=1d", key="human")
+    assert shop.grade(command="run") == "provisional"
+    failed = (each for each in shop.write("later", "").findings() if each["grade"] == "failed")
+    assert [each["message"].split()[0] for each in failed] == left

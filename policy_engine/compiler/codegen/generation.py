@@ -80,7 +80,8 @@ class _Generator:
             case Assert():
                 stop = [leave] if step.stops else []
                 wording = (self._deferred(part) for part in (step.message, step.at, step.fix, step.code, step.want))
-                fail = self._note("fail", self._constant(step.origin), *wording, ast.Constant(step.fallback))
+                item = [self._deferred(step.site)] if step.origin.waivable else []
+                fail = self._note("fail", self._constant(step.origin), *wording, ast.Constant(step.fallback), *item)
                 failing = when(negation(load(_HOLDS)), fail, *stop)
                 return self._attempt(_HOLDS, step.condition, step.origin, step.site, stop, [failing])
             case Bind():

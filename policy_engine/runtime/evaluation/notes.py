@@ -33,6 +33,7 @@ class Note(NamedTuple):
     line: int | None = None
     is_breakdown: bool = False
     want: Want | None = None
+    item: Site | None = None  # for a waivable check, the innermost loop's item
 
 
 class Blocked(Exception):
@@ -96,6 +97,7 @@ class Notebook:
         code: Callable[[], str] | None,
         want: Callable[[], dict[str, Any] | None] | None,
         fallback: str,
+        item: Callable[[], tuple[Any, Any]] | None = None,
     ) -> None:
         """Note a false condition. It stays noted if its wording or its want cannot be computed; that is noted too."""
         self.require_room()
@@ -105,7 +107,10 @@ class Notebook:
         advice = fix and self._attempt(origin, fix)
         fields = want and self._attempt(origin, want)
         wanted = Want(**fields) if fields else None
-        self.notes.append(Note(origin, named, origin.grade, wording, advice, place and Site(*place), want=wanted))
+        about = Site(*item()) if item else None
+        self.notes.append(
+            Note(origin, named, origin.grade, wording, advice, place and Site(*place), want=wanted, item=about)
+        )
 
     def error(self, origin: Origin, error: Exception, site: tuple[Any, Any] | None = None) -> None:
         self.require_room()
