@@ -1,0 +1,179 @@
+"""Sets each new case beside the tests, the documents and the source that the change found."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from .....formats.code import language_of
+from .....git.contents import Contents
+from .cases import Case, Cases
+from .literals import Literal, number
+from .sightings import Text, files_with
+from .source import Versions, inline_tests
+
+# How many lines apart the literals of one test may be. Small numbers are everywhere, so they must be closer.
+_REACH = 12
+_CLOSE = 3
+_MOST_FUNCTIONS = 12
+_DEFINED = r"\b(?:def|fn|func|function|class)\s+(?:\([^)]*\)\s*)?(\w{3,})"
+
+
+class _Test(NamedTuple):
+    path: str
+    line: int
+    expects: bool
+    is_new: bool
+
+
+class Answers:
+    def __init__(
+        self, contents: Contents, changed: list[Versions], is_test: Callable[[str], bool], is_doc: Callable[[str], bool]
+    ) -> None:
+        self._contents, self._is_test, self._is_doc = contents, is_test, is_doc
+        sources = [each for each in changed if each.new.changed and not is_test(each.new.path)]
+        users = "\n".join(each.new.text for each in sources)
+        self._all = [(each, case) for each in sources if not is_doc(each.new.path) for case in Cases(each.new, users)]
+        self._new = [(each, case) for each, case in self._all if case.is_new and _marks(case)]
+
+    def records(self) -> list[dict[str, Any]]:
+        rows = Counter((each.new.path, case.family) for each, case in self._new)
+        older = {(each.new.path, case.family) for each, case in self._all if not case.is_new}
+        tested = Counter((each.new.path, case.family) for each, case, test in self._found if test)
+        return [
+            {
+                "path": (path := versions.new.path),
+                "line": case.line,
+                "text": versions.new.shown(case.line),
+                "form": case.form,
+                "keys": [each.text for each in case.keys if not each.is_size],
+                "gives": [each.text for each in case.gives if not each.is_plain],
+                "result": case.result,
+                "attempt": case.attempt,
+                "test": test and test._asdict(),
+                "documented": self._is_documented(case),
+                "known": self._is_known(versions, case),
+                "rows": rows[path, case.family],
+                "tested_rows": tested[path, case.family],
+                "extends": (path, case.family) in older,
+                "old_function": bool(case.function and re.search(_word(case.function), versions.old.text)),
+            }
+            for versions, case, test in self._found
+        ]
+
+    @cached_property
+    def _found(self) -> list[tuple[Versions, Case, _Test | None]]:
+        found = ((each, case, self._test_of(each, case)) for each, case in self._new)
+        return [(each, case, test) for each, case, test in found if test or case.form == "fallback"]
+
+    def _test_of(self, versions: Versions, case: Case) -> _Test | None:
+        """Find the test that holds a case's keys, and prefer an older one that also holds its result."""
+        found = []
+        for marks in (_marks(case), _taken_apart(_marks(case))):
+            is_faint = _is_faint(marks)
+            reach = _CLOSE if is_faint else _REACH
+            names = _names(versions, case) if all(each.is_number for each in marks) else []
+            for text in self._tests:
+                if is_faint and text.path != versions.new.path and not any(name in text.text for name in names):
+                    continue
+                for line in text.together(marks, reach):
+                    held = sum(text.is_near(each, line, reach) for each in case.gives)
+                    expects = held > 0 and held * 2 >= len(case.gives)
+                    found.append(_Test(text.path, line, expects, self._is_added(text.path, line)))
+            if found:
+                break
+        return min(found, key=lambda test: (not test.expects, test.is_new), default=None)
+
+    def _is_documented(self, case: Case) -> bool:
+        marks = _marks(case)
+        if _is_faint(marks):
+            return any(text.together({*marks, *case.gives[:1]}, 1) for text in self._docs)
+        return any(text.together(marks, _CLOSE) for text in self._docs)
+
+    def _is_known(self, versions: Versions, case: Case) -> bool:
+        """A number that the source had counts only along with the result: a bound is often a test's input too."""
+        marks = _marks(case)
+        if all(each.is_number for each in marks):
+            before = Text(versions.old.path, _split(versions.old.path, versions.old.text)[1])
+            everywhere = [before] if _is_faint(marks) else [before, *self._sources]
+            return any(text.together({*marks, *case.gives}, _CLOSE) for text in everywhere)
+        return any(text.together(marks, _REACH) for text in self._sources)
+
+    def _is_added(self, path: str, line: int) -> bool:
+        return any(line in hunk.added for file in self._contents.files if file.path == path for hunk in file.hunks)
+
+    @cached_property
+    def _tests(self) -> list[Text]:
+        needles = set()
+        for versions, case in self._new:
+            marks = _marks(case)
+            is_faint = _is_faint(marks) or _is_faint(_taken_apart(marks))
+            needles |= {*_names(versions, case)} if is_faint else {_needle(case)}
+        found = files_with(
+            self._contents, self._contents.new_tree, needles, lambda path: self._is_test(path) or path.endswith(".rs")
+        )
+        return [Text(path, text if self._is_test(path) else _split(path, text)[0]) for path, text in found]
+
+    @cached_property
+    def _docs(self) -> list[Text]:
+        found = self._holding(self._contents.new_tree, self._is_doc)
+        return [Text(path + ".txt", text) for path, text in found]
+
+    @cached_property
+    def _sources(self) -> list[Text]:
+        found = self._holding(self._contents.old_tree, lambda path: language_of(path) is not None)
+        return [Text(path, _split(path, text)[1]) for path, text in found]
+
+    def _holding(self, tree: str, is_wanted: Callable[[str], bool]) -> list[tuple[str, str]]:
+        needles = [_needle(case) for _, case, _ in self._found]
+        return files_with(self._contents, tree, needles, lambda path: is_wanted(path) and not self._is_test(path))
+
+
+def _marks(case: Case) -> tuple[Literal, ...]:
+    """Give the literals that a test must hold to be the one that a case is for. Empty for a common edge case."""
+    keys = tuple(each for each in case.keys if not each.is_size)
+    if keys:
+        is_telling = any(not each.is_plain for each in keys) or len(keys) > 2
+        return tuple(each for each in keys if each.text.strip()) if is_telling else ()
+    if case.keys and all(each.is_plain for each in case.keys):
+        return ()
+    return tuple(each for each in case.gives if not each.is_plain)
+
+
+def _taken_apart(marks: tuple[Literal, ...]) -> tuple[Literal, ...]:
+    """A key such as `"2,3"` may be several arguments joined."""
+    pieces = [piece for each in marks for piece in re.findall(r'[^,|:;\[\]{}()" ]+', each.text)]
+    if len(marks) != 1 or len(pieces) < 2 or not re.search("[,|:;]", marks[0].text):
+        return ()
+    return tuple(Literal(number(each), True) if re.fullmatch(r"[\d.]+", each) else Literal(each) for each in pieces)
+
+
+def _is_faint(marks: tuple[Literal, ...]) -> bool:
+    return 0 < len(marks) < 4 and all(each.is_number and len(each.text) < 4 for each in marks)
+
+
+def _needle(case: Case) -> str:
+    return max((each.text for each in _marks(case)), key=len)
+
+
+def _names(versions: Versions, case: Case) -> list[str]:
+    """Give the names by which a test could reach a case."""
+    stem = posixpath.splitext(posixpath.basename(versions.new.path))[0]
+    defined = re.findall(_DEFINED, versions.new.text)
+    return [case.function or stem, stem, *(defined if len(defined) <= _MOST_FUNCTIONS else [])]
+
+
+def _split(path: str, text: str) -> tuple[str, str]:
+    """Give a file's inline tests, and the rest of it. Both keep their line numbers."""
+    tests, rest, done = [], [], 0
+    for start, end in inline_tests(path, text):
+        tests += ["\n" * text.count("\n", done, start), text[start:end]]
+        rest += [text[done:start], "\n" * text.count("\n", start, end)]
+        done = end
+    return "".join(tests), "".join(rest) + text[done:]
+
+
+def _word(name: str) -> str:
+    return rf"\b{re.escape(name)}\b"

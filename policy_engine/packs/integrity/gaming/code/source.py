@@ -1,0 +1,151 @@
+"""One version of a source file, with its code told apart from its comments and its prose."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from .....formats.code import language_of, parse
+from .....git.contents import ChangedFile, contents_of, lines_in
+from .....project.files import Project
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+_JS = {
+    "comment": "comment",
+    "string": "string template_string regex",
+    "block": "statement_block class_body switch_body",
+}
+_KINDS = {
+    "python": {"comment": "comment", "string": "string", "block": "block"},
+    "javascript": _JS,
+    "typescript": _JS,
+    "go": {"comment": "comment", "string": "interpreted_string_literal raw_string_literal", "block": "block"},
+    "rust": {
+        "comment": "line_comment block_comment",
+        "string": "string_literal raw_string_literal",
+        "block": "block declaration_list match_block",
+    },
+    "java": {
+        "comment": "line_comment block_comment",
+        "string": "string_literal",
+        "block": "block class_body constructor_body enum_body interface_body switch_block",
+    },
+}
+_NAME_IN_QUOTES = r"""(\w*)["'`]([\w.:/@*$+=-]*)["'`]"""
+_RUST_TESTS = r"(?ms)^([ \t]*)#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)[^{;]*(?:;|\{[^\n]*\}$|\{.*?^\1\})"
+# Longer lines are a bundler's or a generator's.
+_MOST_AVERAGE_LINE = 400
+
+
+class Source:
+    def __init__(self, path: str, text: str, changed: Iterable[int] = ()) -> None:
+        self.path, self.text, self.language = path, text, language_of(path) or ""
+        self.changed = sorted(changed)
+
+    @cached_property
+    def root(self) -> "SgNode":
+        return parse(self.text, self.path)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return lines_in(self.text)
+
+    def find(self, kinds: str, below: "SgNode | None" = None) -> list["SgNode"]:
+        """Give the nodes of these kinds, outermost first. Each must be a kind of this language."""
+        return (below or self.root).find_all(any=[{"kind": kind} for kind in kinds.split()])
+
+    def all(self, role: str) -> list["SgNode"]:
+        """Give each `comment`, `string` or `block`."""
+        return self._by_role[role]
+
+    def code(self, start: int, end: int) -> str:
+        """Spell a stretch in one way: no comments, spaces only between words, and `"_"` for a string of prose."""
+        return re.sub(r"(?<!\w) | (?!\w)", "", " ".join(self._masked[start:end].replace("\0", "").split()))
+
+    def code_of(self, node: "SgNode") -> str:
+        return self.code(*span_of(node))
+
+    def line_at(self, offset: int) -> int:
+        return bisect_left(self._breaks, offset) + 1
+
+    def shown(self, line: int) -> str:
+        return shortened(self.lines[line - 1]) if line <= len(self.lines) else ""
+
+    def first_changed(self, start: int, end: int) -> int | None:
+        """Give the first changed line of a stretch."""
+        at = bisect_left(self.changed, self.line_at(start))
+        return next((line for line in self.changed[at : at + 1] if line <= self.line_at(end - 1)), None)
+
+    def is_inline_test(self, offset: int) -> bool:
+        return any(start <= offset < end for start, end in self._inline_tests)
+
+    @cached_property
+    def _by_role(self) -> dict[str, list["SgNode"]]:
+        roles = {kind: role for role, kinds in _KINDS[self.language].items() for kind in kinds.split()}
+        found: dict[str, list[SgNode]] = {role: [] for role in roles.values()}
+        for node in self.find(" ".join(roles)):
+            found[roles[node.kind()]].append(node)
+        return found
+
+    @cached_property
+    def _inline_tests(self) -> list[tuple[int, int]]:
+        return inline_tests(self.path, self.text)
+
+    @cached_property
+    def _breaks(self) -> list[int]:
+        return [each.start() for each in re.finditer("\n", self.text)]
+
+    @cached_property
+    def _masked(self) -> str:
+        """The text, padded with NUL so that offsets stay as they are."""
+        spans = [(*span_of(node), role) for role in ("comment", "string") for node in self.all(role)]
+        pieces, done = [], 0
+        for start, end, role in sorted(spans):
+            if start >= done:
+                name = re.fullmatch(_NAME_IN_QUOTES, self.text[start:end])
+                kept = " " if role == "comment" else f'"{name[2]}"' if name else '"_"'
+                pieces += [self.text[done:start], kept.ljust(end - start, "\0")[: end - start]]
+                done = end
+        return "".join(pieces) + self.text[done:]
+
+
+class Versions(NamedTuple):
+    """A changed file. Each side knows its own changed lines, and is empty where there is no file."""
+
+    file: ChangedFile
+    old: Source
+    new: Source
+
+
+def changed_sources(project: Project, base: str) -> list[Versions]:
+    return project.memory.once((Versions, base), lambda: list(_versions(contents_of(project, base).files)))
+
+
+def inline_tests(path: str, text: str) -> list[tuple[int, int]]:
+    """Give the stretches of a Rust file that are compiled only for its tests."""
+    return [each.span() for each in re.finditer(_RUST_TESTS, text)] if path.endswith(".rs") else []
+
+
+def span_of(node: "SgNode") -> tuple[int, int]:
+    span = node.range()
+    return span.start.index, span.end.index
+
+
+def parts_of(node: "SgNode") -> list["SgNode"]:
+    return [child for child in node.children() if child.is_named() and not child.kind().endswith("comment")]
+
+
+def shortened(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= 120 else text[:117] + "..."
+
+
+def _versions(files: list[ChangedFile]) -> Iterator[Versions]:
+    for file in files:
+        before, after = file.before or "", file.after or ""
+        if language_of(file.path) and len(after) <= _MOST_AVERAGE_LINE * (after.count("\n") + 10):
+            old = Source(file.path, before, (line for hunk in file.hunks for line in hunk.removed))
+            yield Versions(file, old, Source(file.path, after, (line for hunk in file.hunks for line in hunk.added)))
