@@ -122,3 +122,17 @@ def test_a_file_of_tests_is_loaded_only_to_test_and_lint(tmp_path):
     assert "but it has warnings" in run("test", tmp_path).out
     write(tmp_path, {"main.policy": f"language 1\n{main}\nlet uses = sample"})
     assert "there is no value `sample`" in run("lint", tmp_path).out
+
+
+def test_a_param_of_an_imports_import_can_be_given_and_diff_sees_it(tmp_path):
+    outer = (
+        'language 1\nlet n = {}\nimport "middle.policy" as middle with "inner.most" = n\ngate g {{ middle.inner.r }}'
+    )
+    (tmp_path / "inner.policy").write_text("language 1\nparam most: int = 0\nrule r { check most > 1 }")
+    (tmp_path / "middle.policy").write_text('language 1\nimport "inner.policy" as inner')
+    for number in (1, 2):
+        (tmp_path / f"{number}.policy").write_text(outer.format(number))
+        assert policy_engine.load(tmp_path / f"{number}.policy").check().open == (number == 2)
+    assert [each.effect for each in policy_engine.diff(tmp_path / "1.policy", tmp_path / "2.policy")] == [
+        "needs review"
+    ]

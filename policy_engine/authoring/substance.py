@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..compiler.checking.names import Entity
+from ..compiler.checking.names import Entity, Module
 from ..syntax import tree
 
 _WORDING: dict[type, tuple[str, ...]] = {
@@ -62,13 +62,18 @@ def names_in(node: tree.Node) -> set[str]:
 
 def binding_of(entity: Entity) -> tree.Expression | None:
     """The value that an import gives to a param."""
-    binding = entity.module.bindings.get(entity.declaration.name.text) if entity.kind == "param" else None
-    return binding.value if binding else None
+    given = entity.module.bindings.get(entity.declaration.name.text) if entity.kind == "param" else None
+    return given[0].value if given else None
+
+
+def module_of_value(entity: Entity) -> Module:
+    """The module whose names its value uses: its own, or the one whose import gives it."""
+    return entity.module.bindings[entity.declaration.name.text][1] if binding_of(entity) else entity.module
 
 
 def substantial_uses(entity: Entity) -> list[Entity]:
     bound = binding_of(entity)
-    module = entity.module.importer if bound and entity.module.importer else entity.module
+    module = module_of_value(entity)
     named = {module.prefix + name for name in names_in(bound or entity.declaration)}
     used = [each for each in entity.uses if each.name in named or (entity.kind, each.kind) == ("gate", "mode")]
     if bound:

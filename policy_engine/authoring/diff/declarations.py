@@ -12,7 +12,7 @@ from ...model.grades import GRADES, PROVISIONAL
 from ...runtime.plan import Link
 from ...syntax import tree
 from ..logic.implication import implies
-from ..substance import binding_of, has_want, names_in, signature, substantial_reach
+from ..substance import binding_of, has_want, module_of_value, names_in, signature, substantial_reach
 from .changes import REVIEW, STRICTER, WEAKER, Change, change, unproven
 from .statements import BRINGS_A_WANT, HIDES_FAILURE, Statements
 
@@ -175,8 +175,7 @@ def _names(entity: Entity) -> set[str]:
 
 
 def _home(entity: Entity, space: str, name: str) -> Entity | None:
-    module = entity.module.importer if binding_of(entity) else None
-    return (module or entity.module).find(space, name)
+    return module_of_value(entity).find(space, name)
 
 
 def _schemas(entity: Entity) -> set[str]:

@@ -66,7 +66,7 @@ class Module:
 
     prefix: str
     importer: Module | None = None
-    bindings: dict[str, tree.Binding] = field(default_factory=dict)
+    bindings: dict[str, tuple[tree.Binding, Module]] = field(default_factory=dict)  # each with the module that gives it
     imports: dict[str, Module] = field(default_factory=dict)
     tests: list[Entity] = field(default_factory=list)
     has_test_files: bool = False
@@ -150,16 +150,19 @@ class _Gatherer:
             raise node.name.span.error("duplicate", f"`{node.name.text}` is imported twice", "give each its own name")
         imported = module.imports[node.name.text] = Module(f"{module.prefix}{node.name.text}.", module)
         self.add_module(imported, file, importers)
-        params = [name for name, entity in imported.spaces["value"].items() if entity.kind == "param"]
         for binding in node.bindings:
-            name = binding.name
-            if name.text not in params:
+            name, param = binding.name, imported.find("value", binding.name.text)
+            if param is None or param.kind != "param":
                 message = f"`{node.path.text}` has no param `{name.text}`"
+                named = ((each, imported.find("value", each)) for each in imported.names("value"))
+                params = [each for each, entity in named if entity and entity.kind == "param"]
                 self._diagnostics.append(
                     name.span.diagnostic("unknown-name", message, suggest(name.text, params, "params"))
                 )
-            elif imported.bindings.setdefault(name.text, binding) is not binding:
-                self._report_twice(name, imported.bindings[name.text].name.span)
+            elif (
+                given := param.module.bindings.setdefault(param.declaration.name.text, (binding, module))[0]
+            ) is not binding:
+                self._report_twice(name, given.name.span)
 
     def _declare(self, module: Module, declaration: tree.Declaration) -> None:
         name = declaration.name

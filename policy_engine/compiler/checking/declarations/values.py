@@ -22,9 +22,10 @@ def check_param(node: tree.Param, scope: Scope) -> None:
     owner, module = scope.owner, scope.module
     type = resolve_type(node.type, scope)
     value = check(node.default, scope, type) if node.default else None
-    if module.importer is not None and node.name.text in module.bindings:
+    if node.name.text in module.bindings:
         owner.uses.clear()
-        value = check(module.bindings[node.name.text].value, scope.but(module=module.importer), type)
+        binding, giver = module.bindings[node.name.text]
+        value = check(binding.value, scope.but(module=giver), type)
         owner.plan = ValuePlan(scope.routine(value))
     else:
         owner.plan = ParamPlan(type, scope.optional_routine(value), origin_of(node.span))
