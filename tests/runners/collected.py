@@ -11,6 +11,16 @@ from support import write
 from policy_engine.runners.results.collecting import collecting
 from policy_engine.system.processes import run_command
 
+# Read before the suite moves XDG_CACHE_HOME: with an empty cache, Go compiles its standard library again.
+GO_CACHE = os.environ.get("GOCACHE") or os.path.join(
+    os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "go-build"
+)
+QUICK_STARTS = {
+    "GOCACHE": GO_CACHE,
+    "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+}
+
 
 def needs(*programs):
     missing = [program for program in programs if not shutil.which(program)]
@@ -21,7 +31,7 @@ def collect(root, command, files=None, junit=(), exits=None, **variables):
     write(root, files or {})
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
     environment["PATH"] = os.path.dirname(sys.executable) + os.pathsep + environment["PATH"]
-    environment |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PWD": str(root), **variables}
+    environment |= {**QUICK_STARTS, "PWD": str(root), **variables}
     argv = shlex.split(command)
     with collecting(argv, str(root), environment, junit) as collector:
         ending = run_command(argv, str(root), collector.environment, 120, [], 1)

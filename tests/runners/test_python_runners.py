@@ -114,6 +114,17 @@ def test_nothing_is_expected_of_a_command_that_runs_no_tests(tmp_path, command):
     assert collect(tmp_path, "sh run.sh", {"run.sh": command}, exits=0) == (None, [])
 
 
+@needs("make")
+@pytest.mark.parametrize("command", ["env PYTHONPATH=src pytest", "make test"])
+def test_a_command_that_replaces_pythonpath(tmp_path, command):
+    files = {
+        "src/b.py": "",
+        "Makefile": "test:\n\tPYTHONPATH=src python -m pytest",
+        "test_a.py": "def test_a(): import b",
+    }
+    assert outcomes(collect(tmp_path, command, files)) == {"test_a.py::test_a": "passed"}
+
+
 def test_another_sitecustomize_still_runs(tmp_path):
     files = {"site/sitecustomize.py": "import sys; sys.marked = 1", "test_a.py": "import sys\ndef test_a(): sys.marked"}
     results = collect(tmp_path, "pytest", files, PYTHONPATH=str(tmp_path / "site"))

@@ -10,12 +10,16 @@ from contextlib import contextmanager
 from typing import Protocol
 
 from .commands import commands_of
+from .families.cargo import Cargo
+from .families.go import Go
+from .families.jvm import Gradle, Maven
+from .families.node import Node
 from .families.python import Python
 from .family import Family, Found, Run, fault
 from .outcomes import Results, Test
 from .reports import Reports, tests_in
 
-_FAMILIES: tuple[type[Family], ...] = (Python,)
+_FAMILIES: tuple[type[Family], ...] = (Python, Node, Go, Cargo, Maven, Gradle)
 _MESSAGE_CHARACTERS = 1500
 _COLOUR = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\(B)")
 
@@ -83,8 +87,7 @@ class _Runners:
         text = _COLOUR.sub("", output.decode(errors="replace")).replace("\r\n", "\n")
         found: Found = {runner: tests for family in self._asked for runner, tests in family.read(text).items()}
         tests = [test for each in found.values() for test in each or ()]
-        if not tests and None in found.values():
-            return Results(None, [])
+        runners = {runner for runner in self._expected | found.keys() if found.get(runner, []) is not None}
         if tests:
             # One runner's tests must not cover for another that never started.
             silent = self._expected - found.keys()
@@ -92,7 +95,7 @@ class _Runners:
                 fault(f"({runner} did not run)", f"the command names {runner}, which gave no results")
                 for runner in silent
             ]
-        return Results("+".join(sorted(self._expected | found.keys())) or None, _tidied(tests, self._root))
+        return Results("+".join(sorted(runners)) or None, _tidied(tests, self._root))
 
 
 def _tidied(tests: list[Test], root: str) -> list[Test]:

@@ -8,7 +8,9 @@ from contextlib import suppress
 from ..commands import Command
 from ..family import Family, Found
 from ..journals import PROBES, VARIABLE, read_journals
+from ..shims import shims
 
+_PROGRAMS = ("python", "python3", "pytest", "coverage", "uv", "poetry")
 _PYTHON = r"(?:python|pypy)[\d.]*(?: -[WX] \S+| -\w\S*)*?"
 _COVERAGE = rf"(?:{_PYTHON} -m ?)?coverage run(?: -\S+)*?"
 _RUNNER = re.compile(rf"(?:(?:{_PYTHON}|{_COVERAGE}) -m ?(pytest|unittest)|py\.?test(?:-3)?)(?: |$)")
@@ -27,8 +29,12 @@ class Python(Family):
         return "PYTHONPATH" not in command.replaced and not _IGNORES_PYTHONPATH.search(options)
 
     def prepare(self) -> dict[str, str]:
-        path = filter(None, (str(PROBES / "python"), self.run.environment.get("PYTHONPATH")))
-        return {VARIABLE: self.run.scratch, "PYTHONPATH": os.pathsep.join(path)}
+        probe = str(PROBES / "python")
+        return {
+            VARIABLE: self.run.scratch,
+            "PYTHONPATH": os.pathsep.join(filter(None, (probe, self.run.environment.get("PYTHONPATH")))),
+            **shims(self.run, _PROGRAMS, "PYTHONPATH", probe, os.pathsep),
+        }
 
     def read(self, output: str) -> Found:
         return read_journals(self.run, "pytest", "unittest")

@@ -16,7 +16,7 @@ _PROBES = {"_pytest.config": "for_pytest", "unittest.runner": "for_unittest"}
 
 
 def _load(name: str) -> "Any":
-    """By then the program may have changed `sys.path`, so the package is looked for here alone."""
+    """By then this folder has left `sys.path`."""
     if _PACKAGE not in sys.modules:
         _run(_PACKAGE, [_FOLDER])
     return __import__(f"{_PACKAGE}.{name}", fromlist=["*"])
@@ -59,8 +59,16 @@ def _note_module() -> None:
             _load("journal").note(runner)
 
 
+def _hand_on() -> None:
+    """This folder leaves `sys.path`, so that a `sitecustomize` which also hands on cannot come back to it."""
+    folders = [os.path.abspath(each) for each in sys.path]
+    if _FOLDER in folders:
+        place = folders.index(_FOLDER)
+        del sys.path[place]
+        _run("sitecustomize", sys.path[place:])
+
+
 if os.environ.get("POLICY_ENGINE_JOURNALS"):
     sys.meta_path.insert(0, _Finder())
     _note_module()
-_folders = [os.path.abspath(each) for each in sys.path]
-_run("sitecustomize", [each for each in _folders[_folders.index(_FOLDER) :] if each != _FOLDER])
+_hand_on()

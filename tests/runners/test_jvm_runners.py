@@ -1,0 +1,58 @@
+import os
+
+import pytest
+from collected import collect, failures, needs, outcomes
+
+DEBIAN = "/usr/share/maven-repo"
+PLUGINS = f"{DEBIAN}/org/apache/maven/plugins"
+TESTS = {
+    "src/test/java/a/ATest.java": """package a;
+    import org.junit.*;
+    public class ATest {
+        @Test public void passes() {}
+        @Test public void fails() { Assert.fail("the cause"); }
+        @Test @Ignore public void ignored() {}
+    }"""
+}
+EXPECTED = {"a.ATest::fails": "failed", "a.ATest::ignored": "skipped", "a.ATest::passes": "passed"}
+
+pytestmark = pytest.mark.skipif(
+    not all(os.path.isdir(f"{PLUGINS}/maven-{name}-plugin") for name in ("surefire", "compiler", "resources")),
+    reason="these builds run offline, on Debian's packages",
+)
+
+
+def pom():
+    def plugin(name):
+        versions = [each for each in os.listdir(f"{PLUGINS}/maven-{name}-plugin") if each[0].isdigit()]
+        newest = max(versions, key=lambda version: [int(part) for part in version.split(".") if part.isdigit()])
+        return f"<plugin><artifactId>maven-{name}-plugin</artifactId><version>{newest}</version></plugin>"
+
+    return f"""<project><modelVersion>4.0.0</modelVersion>
+    <groupId>a</groupId><artifactId>a</artifactId><version>1</version>
+    <properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target>
+    </properties><dependencies>
+    <dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version></dependency></dependencies>
+    <build><plugins>{"".join(map(plugin, ("surefire", "compiler", "resources")))}</plugins></build></project>"""
+
+
+@needs("mvn", "javac")
+def test_maven(tmp_path):
+    command = f"mvn -B --offline -Dmaven.repo.local={DEBIAN} test"
+    results = collect(tmp_path, f"{command} -Dmaven.test.failure.ignore", {"pom.xml": pom(), **TESTS}, exits=0)
+    assert (results.runner, outcomes(results)) == ("maven", EXPECTED)
+    assert failures(results) == {"a.ATest::fails": "the cause"}
+    assert collect(tmp_path, f"{command} -DskipTests", exits=0) == ("maven", [])
+    (message,) = failures(collect(tmp_path, command, {"src/test/java/B.java": "class B { int }"})).values()
+    assert message.startswith("src/test/java/B.java:[1,")
+
+
+@needs("gradle", "javac")
+def test_gradle(tmp_path):
+    script = """apply plugin: "java"
+    dependencies { testImplementation files("/usr/share/java/junit4.jar", "/usr/share/java/hamcrest.jar") }
+    test { ignoreFailures = true }"""
+    command = f"gradle --offline --no-daemon --gradle-user-home {tmp_path}/.home test"
+    results = collect(tmp_path, command, {"build.gradle": script, **TESTS}, exits=0)
+    assert (results.runner, outcomes(results)) == ("gradle", EXPECTED)
+    assert collect(tmp_path, command, exits=0) == (None, [])
