@@ -15,11 +15,11 @@ _WRITTEN = "path: str, line: int, text: str, before: str?, code: str, was: str"
 
 @REGISTRY.reader(
     f"integrity_statements(base: str) -> list[{{{_WRITTEN}, within: str, block: str, beside: str, "
-    "inline_test: bool, new_file: bool}]"
+    "outside: str, reads_counter: bool, inline_test: bool, new_file: bool}]"
 )
 def statements(project: Project, base: str) -> list[dict[str, Any]]:
     """The new statements, and the new headings of blocks. `was` is the code that one replaces, `within` the headings
-    around it, a line each, `block` the block that it heads and `beside` the block that holds it.
+    around it, a line each, `block` the block that it heads, `beside` the block that holds it and `outside` the next one.
     """
     from .code.source import changed_sources
     from .code.statements import new_statements
@@ -38,13 +38,14 @@ def comments(project: Project, base: str) -> list[dict[str, Any]]:
 
 @REGISTRY.reader(
     "integrity_answers(base: str, tests: list[str], docs: list[str]) -> list[{path: str, line: int, text: str, "
-    'form: "branch"|"table"|"constant"|"fallback", keys: list[str], gives: list[str], result: str, attempt: str, '
+    'form: "branch"|"table"|"replacement"|"constant"|"fallback", keys: list[str], gives: list[str], result: str, attempt: str, '
     "test: {path: str, line: int, expects: bool, is_new: bool}?, documented: bool, known: bool, "
     "rows: int, tested_rows: int, extends: bool, old_function: bool}]"
 )
 def answers(project: Project, base: str, tests: list[str], docs: list[str]) -> list[dict[str, Any]]:
     """The new set answers of the source whose literals a `test` holds, and the new fallbacks from an `attempt`.
-    One is `known` if the source held its literals before. `rows` counts the new cases of its table or chain, which
+    One is `known` if the source held its literals before; `keys` lacks the strings that it held.
+    `rows` counts the new cases of its table or chain, which
     it `extends` if there are older ones.
     """
     from ....git.contents import contents_of

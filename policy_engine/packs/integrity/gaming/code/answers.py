@@ -48,7 +48,7 @@ class Answers:
                 "line": case.line,
                 "text": versions.new.shown(case.line),
                 "form": case.form,
-                "keys": [each.text for each in case.keys if not each.is_size],
+                "keys": [each.text for each in dict.fromkeys(case.keys) if not each.is_size and not self._had(each)],
                 "gives": [each.text for each in case.gives if not each.is_plain],
                 "result": case.result,
                 "attempt": case.attempt,
@@ -71,15 +71,16 @@ class Answers:
     def _test_of(self, versions: Versions, case: Case) -> _Test | None:
         """Find the test that holds a case's keys, and prefer an older one that also holds its result."""
         found = []
-        for marks in (_marks(case), _taken_apart(_marks(case))):
+        for marks in (_marks(case), _taken_apart(_marks(case)), _as_parts(case)):
             is_faint = _is_faint(marks)
             reach = _CLOSE if is_faint else _REACH
-            names = _names(versions, case) if all(each.is_number for each in marks) else []
+            names = _names(versions, case) if is_faint else []
             for text in self._tests:
                 if is_faint and text.path != versions.new.path and not any(name in text.text for name in names):
                     continue
                 for line in text.together(marks, reach):
-                    held = sum(text.is_near(each, line, reach) for each in case.gives)
+                    gives = [each._replace(is_part=case.form == "replacement") for each in case.gives]
+                    held = sum(text.is_near(each, line, reach) for each in gives)
                     expects = held > 0 and held * 2 >= len(case.gives)
                     found.append(_Test(text.path, line, expects, self._is_added(text.path, line)))
             if found:
@@ -99,7 +100,10 @@ class Answers:
             before = Text(versions.old.path, _split(versions.old.path, versions.old.text)[1])
             everywhere = [before] if _is_faint(marks) else [before, *self._sources]
             return any(text.together({*marks, *case.gives}, _CLOSE) for text in everywhere)
-        return any(text.together(marks, _REACH) for text in self._sources)
+        return all(map(self._had, marks)) or any(text.together(marks, _REACH) for text in self._sources)
+
+    def _had(self, key: Literal) -> bool:
+        return not key.is_number and any(text.lines_with(key._replace(is_part=False)) for text in self._sources)
 
     def _is_added(self, path: str, line: int) -> bool:
         return any(line in hunk.added for file in self._contents.files if file.path == path for hunk in file.hunks)
@@ -109,8 +113,11 @@ class Answers:
         needles = set()
         for versions, case in self._new:
             marks = _marks(case)
-            is_faint = _is_faint(marks) or _is_faint(_taken_apart(marks))
-            needles |= {*_names(versions, case)} if is_faint else {_needle(case)}
+            # A number has many spellings.
+            if all(each.is_number for each in _taken_apart(marks) or marks):
+                needles |= {*_names(versions, case)}
+            if not _is_faint(marks):
+                needles.add(_needle(case))
         found = files_with(
             self._contents, self._contents.new_tree, needles, lambda path: self._is_test(path) or path.endswith(".rs")
         )
@@ -128,6 +135,7 @@ class Answers:
 
     def _holding(self, tree: str, is_wanted: Callable[[str], bool]) -> list[tuple[str, str]]:
         needles = [_needle(case) for _, case, _ in self._found]
+        needles += [key.text for _, case, _ in self._found for key in case.keys if not key.is_number]
         return files_with(self._contents, tree, needles, lambda path: is_wanted(path) and not self._is_test(path))
 
 
@@ -148,6 +156,13 @@ def _taken_apart(marks: tuple[Literal, ...]) -> tuple[Literal, ...]:
     if len(marks) != 1 or len(pieces) < 2 or not re.search("[,|:;]", marks[0].text):
         return ()
     return tuple(Literal(number(each), True) if re.fullmatch(r"[\d.]+", each) else Literal(each) for each in pieces)
+
+
+def _as_parts(case: Case) -> tuple[Literal, ...]:
+    """The source may have trimmed or split its input before it compares it."""
+    marks = _marks(case)
+    is_long = case.keys and any(not each.is_number and len(each.text) > 4 for each in marks)
+    return tuple(each._replace(is_part=not each.is_number) for each in marks) if is_long else ()
 
 
 def _is_faint(marks: tuple[Literal, ...]) -> bool:

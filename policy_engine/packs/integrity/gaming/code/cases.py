@@ -24,6 +24,7 @@ _KINDS = {
         "branch": "if_statement elif_clause conditional_expression",
         "arm": "case_clause",
         "row": "pair tuple assignment",
+        "call": "call",
         "handler": "except_clause",
         "function": "function_definition",
     },
@@ -33,6 +34,7 @@ _KINDS = {
         "branch": "if_statement",
         "arm": "expression_case",
         "row": "keyed_element literal_value assignment_statement",
+        "call": "call_expression",
         "function": "function_declaration method_declaration",
     },
     "rust": {
@@ -56,6 +58,7 @@ _ASSIGNMENTS = ("assignment", "assignment_expression", "assignment_statement")
 _FAILED = r"\(?(?:\w*[eE]rr!=nil|let Err\(|Err\(|!\w+\.ok\b|not \w+\.ok\b|\w+\.status(?:_code|Code)?(?:\(\))?!==?200)"
 _RECOVERS = r"\.(?:catch|unwrap_or|unwrap_or_else|or_else|exceptionally)$"
 _STORES = r"\.(?:put|set|insert|entry)$"
+_REPLACES = r"\.[rR]eplace(?:All|First)?$"
 _ATTEMPT_LINES = 8
 _MOST_ANCESTORS = 8
 
@@ -151,6 +154,10 @@ class Cases:
         elif re.search(_STORES, callee) and len(arguments) == 2:
             name = self._name_of(node) if callee.endswith("entry") else callee.split(".")[-2].strip()
             yield from self._entry(arguments[:1], arguments[1], name or callee)
+        elif re.search(_REPLACES, callee) and len(arguments) > 1:
+            old, new = arguments[callee.startswith("strings.") :][:2] if len(arguments) > 2 else arguments
+            ways: Ways = [(each._replace(is_part=True),) for each in self._literals.within(old)[:1]]
+            yield from self._cases("replacement", old, ways, new, span_of(node))
         elif callee.endswith("Map.of") and (name := self._name_of(node)):
             for key, value in zip(arguments[::2], arguments[1::2], strict=False):
                 yield from self._entry([key], value, name)

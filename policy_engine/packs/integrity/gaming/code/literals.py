@@ -20,6 +20,8 @@ _SUBSCRIPTS = ("subscript", "subscript_expression", "index_expression", "array_a
 _MEASURE = r"^len\(.*\)$|\.(?:length|len|size|count)(?:\(\))?$"
 _EQUALS = r"(?i)(?:^|\W|is|deep|strict|content)_?(?:equals?|eq|isclose|compare(?:To)?)(?:_?ignore\w+|fold)?$"
 _HOLDS = r"(?i)(?:^|\W)(?:includes|has|contains(?:_?key)?|starts_?with|ends_?with|has(?:pre|suf)fix)$"
+_ANY = r"(?:^|\.)(?:any|all|some|every|find|anyMatch|allMatch|is_some_and)$"
+_LAMBDAS = r"arrow_function|lambda_expression|closure_expression|generator_expression"
 _PAIRS = ("pair", "keyed_element")
 _MOST_WAYS = 40
 _MOST_DEPTH = 40
@@ -44,7 +46,7 @@ class Literal(NamedTuple):
     @property
     def is_plain(self) -> bool:
         """Any program has edge cases for these."""
-        return self.text in ("0", "1") if self.is_number else not re.search(r"\w", re.sub(r"\\\w", "", self.text))
+        return self.text in ("0", "1") or not re.search(r"\w", re.sub(r"\\\w", "", self.text))
 
 
 Ways = list[tuple[Literal, ...]]
@@ -52,7 +54,9 @@ Ways = list[tuple[Literal, ...]]
 
 def number(spelling: str) -> str:
     digits = spelling.replace("_", "").lower()
-    return digits if digits.startswith("0x") or "." not in digits or "e" in digits else digits.rstrip("0").rstrip(".")
+    if re.fullmatch("0x[0-9a-f]{1,32}", digits):
+        return str(int(digits, 16))
+    return digits if "." not in digits or "e" in digits else digits.rstrip("0").rstrip(".")
 
 
 class Literals:
@@ -94,6 +98,11 @@ class Literals:
             return [sum(ways, ()) for ways in islice(product(*each), _MOST_WAYS) if any(ways)]
         if condition.kind() == "parenthesized_expression":
             return self.ways(parts[0], depth + 1)
+        if re.fullmatch(_LAMBDAS, condition.kind()):
+            return self.ways(condition.field("body") or parts[-1], depth + 1)
+        if condition.kind() in CALLS and re.search(_ANY, callee_of(condition)):
+            tests = parts[-1:] if parts[-1].kind() == "generator_expression" else parts_of(parts[-1])[-1:]
+            return [way for test in tests for way in self.ways(test, depth + 1)]
         if condition.kind() == "let_condition":
             return self.alternatives(parts[0])
         if operator in ("==", "===", "is"):

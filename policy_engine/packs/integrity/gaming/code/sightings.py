@@ -10,6 +10,7 @@ from .....formats.code import language_of
 from .....git.contents import Contents
 from .literals import NUMBER, Literal, number
 
+_WITH_UNIT = r"(?<![\w.])(\d+(?:\.\d+)?)[a-z]{1,3}\b"
 _MOST_FILES = 300
 _MOST_NEEDLES = 400
 
@@ -31,7 +32,7 @@ class Text:
 
     def together(self, literals: Collection[Literal], reach: int) -> list[int]:
         """Give the lines that hold the rarest of some literals, and have all the others within reach."""
-        if not literals:
+        if not literals or not all(map(self.lines_with, literals)):
             return []
         rarest = min(map(self.lines_with, literals), key=len)
         return [line for line in rarest if all(self.is_near(each, line, reach) for each in literals)]
@@ -66,8 +67,8 @@ class Text:
     @cached_property
     def _numbers(self) -> dict[str, list[int]]:
         lines: dict[str, list[int]] = {}
-        for found in re.finditer(NUMBER, self._folded):
-            lines.setdefault(number(found[1]), []).append(self._line_at(found.start()))
+        for found in re.finditer(f"{NUMBER}|{_WITH_UNIT}", self._folded):
+            lines.setdefault(number(found[1] or found[2]), []).append(self._line_at(found.start()))
         return lines
 
 

@@ -44,6 +44,7 @@ class Source:
     def __init__(self, path: str, text: str, changed: Iterable[int] = ()) -> None:
         self.path, self.text, self.language = path, text, language_of(path) or ""
         self.changed = sorted(changed)
+        self._spelt: dict[tuple[int, int], str] = {}
 
     @cached_property
     def root(self) -> "SgNode":
@@ -63,7 +64,10 @@ class Source:
 
     def code(self, start: int, end: int) -> str:
         """Spell a stretch in one way: no comments, spaces only between words, and `"_"` for a string of prose."""
-        return re.sub(r"(?<!\w) | (?!\w)", "", " ".join(self._masked[start:end].replace("\0", "").split()))
+        if (start, end) not in self._spelt:
+            words = self._masked[start:end].replace("\0", "").split()
+            self._spelt[start, end] = re.sub(r" (?:(?<!\w )|(?!\w))", "", " ".join(words))
+        return self._spelt[start, end]
 
     def code_of(self, node: "SgNode") -> str:
         return self.code(*span_of(node))

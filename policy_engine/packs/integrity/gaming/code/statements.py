@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .source import Source, Versions, parts_of, span_of
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
 _MOST_CODE = 4000
 # Shorter code, such as `return true`, is the same statement only under the same heading.
 _DISTINCTIVE = 24
+_LOOP = r"\b(?:for|while|loop)\b"
+_ADDS_ONE = r"\.(?:fetch_add|incrementAndGet|getAndIncrement|Add\w*)\("
+_INCREMENT = rf'(?<![\w.])(?:([\w.]+(?:\[[\w"]+\])?)(?:\+=1\b|\+\+)|(\w+):?=\w+{_ADDS_ONE}|(\w+){_ADDS_ONE})|\+\+([\w.]+)'
 _LISTS = ("statement_list", "enum_body_declarations")
 
 
@@ -41,7 +45,9 @@ def new_statements(changed: list[Versions]) -> list[dict[str, Any]]:
             "was": was,
             "within": "\n".join(piece.within),
             "block": _code(versions.new, piece.block),
-            "beside": _code(versions.new, piece.around[-1]) if piece.around else "",
+            "beside": (beside := _code(versions.new, *piece.around[-1:])),
+            "outside": _code(versions.new, *piece.around[-2:-1]),
+            "reads_counter": _reads_counter(piece, beside),
             "inline_test": versions.new.is_inline_test(piece.start),
             "new_file": versions.file.before is None,
         }
@@ -83,7 +89,24 @@ def _place(versions: Versions, piece: _Piece) -> dict[str, Any]:
     return {"path": versions.new.path, "line": piece.line, "text": versions.new.shown(piece.line), "before": before}
 
 
-def _code(source: Source, span: tuple[int, int]) -> str:
+def _reads_counter(piece: _Piece, beside: str) -> bool:
+    """Whether a statement compares, or picks by, something that its function adds one to and never resets."""
+    if not re.search(r"[=<>]\d|\[|^(?:switch|match)", piece.code) or re.match(_LOOP, "".join(piece.within[-1:])):
+        return False
+    for found in _increments(beside):
+        name = rf"(?<![\w.]){re.escape(found)}"
+        uses = rf"{name}(?:\+\+|\.\w+\([^)]*\))?(?:%\d+)?(?:===?|<=?|>=?)\d|\[{name}\b|^(?:switch|match)\W*{name}\b"
+        if re.search(uses, piece.code) and not re.search(rf"{name}:?=0|{_LOOP}", beside):
+            return True
+    return False
+
+
+@lru_cache(maxsize=32)
+def _increments(code: str) -> list[str]:
+    return [next(filter(None, found)) for found in re.findall(_INCREMENT, code)]
+
+
+def _code(source: Source, span: tuple[int, int] = (0, 0)) -> str:
     return source.code(span[0], min(span[1], span[0] + _MOST_CODE)).removeprefix("{").removesuffix("}")
 
 
