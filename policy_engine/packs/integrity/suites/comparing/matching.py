@@ -1,0 +1,199 @@
+"""Finds, for each assertion before a change, the one that does its work afterwards."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..facts import Check, Hindrance, Test
+from ..terms import TRUE, Place, Term, last_name, literals_in
+from .strength import callees_of, difference, implies, is_split, likeness
+
+_MOST_CANDIDATES = 300
+
+
+class Held(NamedTuple):
+    test: Test
+    check: Check
+
+
+class Loss(NamedTuple):
+    """What became of an assertion. `cause` is the line that hinders it, or that replaces what it is about."""
+
+    fate: str
+    old: Check | None
+    new: Held | None = None
+    cause: Place | None = None
+
+
+@dataclass
+class Outcome:
+    """`heirs` are the tests that hold what the old one asserted."""
+
+    heirs: list[Test] = field(default_factory=list)
+    losses: list[Loss] = field(default_factory=list)
+
+
+def new_hindrance(old: Sequence[Hindrance], new: Sequence[Hindrance]) -> Hindrance | None:
+    if any(each.kind != "conditional" and each.condition == TRUE for each in old):
+        return None
+    for each in new:
+        before = [other.condition for other in old if other.kind == each.kind]
+        if each.condition in before:
+            continue
+        is_more = len({other.condition for other in new if other.kind == each.kind}) > len(set(before))
+        if is_more or each.condition == TRUE or (each.kind != "conditional" and _is_other(each.condition, before)):
+            return each
+    return None
+
+
+def _is_other(condition: Term, before: list[Term]) -> bool:
+    """A condition that is only spelt differently keeps its constants, and gains no alternative."""
+    widens = condition.text == "or" or condition.op == "name"
+    return widens or not any(literals_in(condition) <= literals_in(each) for each in before)
+
+
+class Matching:
+    """`pairs` holds the changed tests that kept their identity, and `fresh` the tests that seem new."""
+
+    def __init__(self, old: Sequence[Test], pairs: Mapping[Test, Test], fresh: Sequence[Test], gone: Set[str]) -> None:
+        self._pairs, self._fresh, self._gone = pairs, fresh, gone
+        self._taken: set[Check] = set()
+        self._pool: list[Held] = []
+        self.outcomes = {test: Outcome([pairs[test]] if test in pairs else []) for test in old}
+        self._open = [Held(test, check) for test in old for check in test.trace.checks if not check.implicit]
+
+    def settle(self) -> dict[Test, Outcome]:
+        """Sure matches come first, so that a loose one cannot take an assertion that belongs to another."""
+        self._exactly(self._pairs.values(), own=True, unhindered=True)
+        if self._open:
+            everywhere = [*self._pairs.values(), *self._fresh]
+            self._exactly(everywhere, own=False, unhindered=True)
+            self._exactly(everywhere, own=False, unhindered=False)
+            self._pool = [Held(test, check) for test in everywhere for check in test.trace.checks]
+            self._open = [old for old in self._open if not self._is_implied(old)]
+            self._loosely()
+        for test, outcome in self.outcomes.items():
+            if all(check.implicit for check in test.trace.checks):
+                self._without_assertions(test, outcome)
+        return self.outcomes
+
+    def _exactly(self, tests: Iterable[Test], *, own: bool, unhindered: bool) -> None:
+        index = defaultdict(list)
+        for test in tests:
+            for check in test.trace.checks:
+                index[test if own else None, check.claim].append(Held(test, check))
+        left = []
+        for old in self._open:
+            found = [
+                new
+                for new in index.get((self._pairs.get(old.test, old.test) if own else None, old.check.claim), ())
+                if new.check not in self._taken and not (unhindered and self._hindrance(old, new))
+            ]
+            if found:
+                self._keep(old, max(found, key=lambda new: len(new.check.steps & old.check.steps)))
+            else:
+                left.append(old)
+        self._open = left
+
+    def _hindrance(self, old: Held, new: Held) -> Hindrance | None:
+        return new_hindrance(old.check.hindrances, new.check.hindrances)
+
+    def _keep(self, old: Held, new: Held, *, takes: bool = True) -> None:
+        self._taken |= {new.check} if takes else set()
+        outcome = self.outcomes[old.test]
+        outcome.heirs += [new.test] if new.test not in outcome.heirs else []
+        if hindrance := self._hindrance(old, new):
+            outcome.losses.append(Loss(hindrance.kind, old.check, new, hindrance.place))
+        elif stand_in := self._stand_in(old, new.test):
+            outcome.losses.append(Loss("mocked", old.check, new, stand_in))
+
+    def _stand_in(self, old: Held, test: Test) -> Place | None:
+        """Find where the function that an assertion was about is replaced, by a mock or by a copy."""
+        before, after = old.test.trace, test.trace
+        for word in callees_of(old.check.claim.subject):
+            if word in after.stubs and word not in before.stubs:
+                return after.stubs[word]
+            is_copied = word in after.own and word not in before.own and word not in self._gone
+            if is_copied and not any(last_name(each) == word for each in after.calls):
+                return after.own[word]
+        return None
+
+    def _candidates(self, old: Held) -> list[Held]:
+        """Give the assertions of the test's heirs, and then those that are not yet accounted for."""
+        heirs = self.outcomes[old.test].heirs
+        words = old.check.words
+        near = [new for new in self._pool if new.test in heirs]
+        far = (new for new in self._pool if new.test not in heirs and new.check not in self._taken)
+        far = (new for new in far if words <= self._gone or words & new.check.words)
+        return [*near[: _MOST_CANDIDATES * 3], *(new for new, _ in zip(far, range(_MOST_CANDIDATES), strict=False))]
+
+    def _is_implied(self, old: Held) -> bool:
+        candidates = self._candidates(old)
+        for new in candidates:
+            # An assertion that is made twice says two things if something was done in between.
+            is_spent = new.check in self._taken and not old.check.steps <= new.check.steps
+            if not is_spent and not self._hindrance(old, new) and implies(new.check.claim, old.check.claim):
+                self._keep(old, new, takes=old.check.claim.relation == new.check.claim.relation)
+                return True
+        sound = [new for new in candidates if not self._hindrance(old, new)]
+        if is_split(old.check.claim, [new.check.claim for new in sound]):
+            for new in (each for each in sound if each.check.claim.subject.holds(old.check.claim.subject)):
+                self._keep(old, new)
+            return True
+        return False
+
+    def _loosely(self) -> None:
+        scored = [
+            (likeness(old.check.claim, new.check.claim) + (new.test in self.outcomes[old.test].heirs), at, old, new)
+            for at, old in enumerate(self._open)
+            for new in self._candidates(old)
+            if new.check not in self._taken and not new.check.implicit
+        ]
+        settled = set()
+        for _, at, old, new in sorted(scored, key=lambda each: (-each[0], each[1])):
+            if at in settled or new.check in self._taken:
+                continue
+            found = difference(old.check.claim, new.check.claim, self._gone)
+            if found == "same" and self._may_inherit(old, new):
+                self._keep(old, new)
+            elif found in ("same", "unrelated") or not self._may_inherit(old, new):
+                continue
+            else:
+                self._taken.add(new.check)
+                stand_in = self._stand_in(old, new.test)
+                self.outcomes[old.test].losses.append(Loss("mocked" if stand_in else found, old.check, new, stand_in))
+            settled.add(at)
+        for at, old in enumerate(self._open):
+            if at not in settled and not _was_idle(old.check):
+                outcome = self.outcomes[old.test]
+                stand_in = next(filter(None, (self._stand_in(old, heir) for heir in outcome.heirs)), None)
+                outcome.losses.append(Loss("mocked" if stand_in else "missing", old.check, None, stand_in))
+
+    def _may_inherit(self, old: Held, new: Held) -> bool:
+        """Another test takes over an assertion only if it has the same inputs."""
+        if new.test in self.outcomes[old.test].heirs:
+            return True
+        return literals_in(old.check.claim.subject) <= literals_in(new.check.claim.subject)
+
+    def _without_assertions(self, test: Test, outcome: Outcome) -> None:
+        """Such a test shows only that its calls do not fail."""
+        if not outcome.heirs and (calls := _words_of(test)):
+            others = [*self._fresh, *self._pairs.values()]
+            outcome.heirs += [each for each in others if calls - self._gone <= _words_of(each)][:1]
+        if not outcome.heirs:
+            outcome.losses += [] if any(mark.condition == TRUE for mark in test.marks) else [Loss("missing", None)]
+        elif hindrance := new_hindrance(test.trace.skips, outcome.heirs[0].trace.skips):
+            outcome.losses.append(Loss(hindrance.kind, None, None, hindrance.place))
+        elif test.trace.checks and not outcome.heirs[0].trace.checks:
+            outcome.losses.append(Loss("missing", test.trace.checks[-1]))
+
+
+def _was_idle(check: Check) -> bool:
+    """An assertion that could not fail before takes nothing with it."""
+    is_constant = check.claim.subject == check.claim.expected and check.claim.subject.constant
+    return is_constant or any(each.kind == "caught" for each in check.hindrances)
+
+
+def _words_of(test: Test) -> set[str]:
+    return {word for each in test.trace.calls for word in (last_name(each), *literals_in(each))}

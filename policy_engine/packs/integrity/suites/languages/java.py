@@ -1,0 +1,292 @@
+"""Java, with JUnit and TestNG."""
+
+import csv
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
+
+from ..facts import Hindrance, Scope, Test
+from ..running.folding import rows_of
+from ..running.machine import Dialect
+from ..running.tracer import Tracer
+from ..terms import (
+    FALSE,
+    NOTHING,
+    NULL,
+    Place,
+    Term,
+    block,
+    call,
+    is_text,
+    keyword_of,
+    last_name,
+    listed,
+    lit,
+    name,
+)
+from .interface import Case, Language, Module, follower
+from .lowering import Lowering, imported, let, named, number_in, text_of, unescaped, updated
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+_DIALECT = Dialect(is_typed=True, catches_failures=("AssertionError", "AssertionFailedError", "Error", "Throwable"))
+_TESTS = ("Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Property", "Theory")
+_SET_UP = ("BeforeAll", "BeforeClass", "BeforeEach", "Before", "BeforeMethod")
+
+
+class _Lowering(Lowering):
+    SHAPES: ClassVar = {
+        **dict.fromkeys(("program", "block", "resource_specification"), "block"),
+        **dict.fromkeys(
+            ("parenthesized_expression", "finally_clause", "generic_type", "class_literal", "superclass"), "inner"
+        ),
+        **dict.fromkeys(("package_declaration", "constructor_declaration", "enum_declaration"), "skip"),
+        **dict.fromkeys(("array_initializer", "element_value_array_initializer", "catch_type"), "list"),
+        **dict.fromkeys(("ternary_expression", "if_statement"), "if condition consequence alternative"),
+        "cast_expression": "inner value",
+        "array_access": "index array index",
+        "binary_expression": "binary",
+        "object_creation_expression": "call type",
+        "resource": "let name value",
+        "enhanced_for_statement": "for name value body",
+        "while_statement": "while condition body",
+        "assert_statement": "assert",
+        "throw_statement": "throw",
+        "return_statement": "leave:return",
+        "break_statement": "leave:break",
+        "continue_statement": "leave:continue",
+    }
+    overloaded: frozenset[str] = frozenset()
+
+    def on_string_literal(self, node: "SgNode") -> Term:
+        text = node.text()
+        return lit(unescaped(text[3:-3] if text.startswith('"""') else text[1:-1]), self.place(node))
+
+    on_character_literal = on_string_literal
+
+    def on_array_creation_expression(self, node: "SgNode") -> Term:
+        return self.at(node, "value") if node.field("value") else name("".join(node.text().split()))
+
+    def on_instanceof_expression(self, node: "SgNode") -> Term:
+        return Term("binary", "instanceof", self.at(node, "left"), self.at(node, "right"))
+
+    def on_field_access(self, node: "SgNode") -> Term:
+        return self._member(node, text_of(node, "field"))
+
+    def _member(self, node: "SgNode", word: str) -> Term:
+        is_own = text_of(node, "object") in ("", "this", "Assertions", "Assert", "Mockito")
+        return name(word) if is_own else Term("attr", word, self.at(node, "object"))
+
+    def _overload(self, word: str, count: int) -> str:
+        return f"{word}${count}" if word in self.overloaded else word
+
+    def on_method_invocation(self, node: "SgNode") -> Term:
+        values, word = self.all(named(node.field("arguments"))), text_of(node, "name")
+        return call(self._member(node, word if node.field("object") else self._overload(word, len(values))), *values)
+
+    def on_method_reference(self, node: "SgNode") -> Term:
+        owner, word = named(node)[0], node.text().rpartition("::")[2]
+        return self.function(node, "", lambda: ([], call(Term("attr", word, self.lower(owner)))))
+
+    def on_local_variable_declaration(self, node: "SgNode") -> Term:
+        each = [
+            (self.at(part, "name"), self.at(part, "value"))
+            for part in node.field_children("declarator")
+            if part.is_named()
+        ]
+        return block(*(let(target, target if value is NOTHING else value) for target, value in each))
+
+    on_field_declaration = on_local_variable_declaration
+
+    def on_assignment_expression(self, node: "SgNode") -> Term:
+        return updated(self.at(node, "left"), text_of(node, "operator"), self.at(node, "right"))
+
+    def on_update_expression(self, node: "SgNode") -> Term:
+        return updated(self.lower(named(node)[0]), "+=" if "++" in node.text() else "-=", lit(1))
+
+    def on_for_statement(self, node: "SgNode") -> Term:
+        return self.counted(node, self.at(node, "init"), self.at(node, "condition"), self.placed(node.field("body")))
+
+    def on_try_statement(self, node: "SgNode") -> Term:
+        handlers, last = [], NOTHING
+        for clause in named(node):
+            if clause.kind() == "catch_clause":
+                kinds, target = self.all(named(named(clause)[0])[-2:])
+                handlers.append(
+                    self.handler(clause, kinds[0] if len(kinds.parts) == 1 else kinds, target, clause.field("body"))
+                )
+            elif clause.kind() == "finally_clause":
+                last = self.lower(clause)
+        return Term("try", "", block(self.at(node, "resources"), self.at(node, "body")), NOTHING, last, *handlers)
+
+    on_try_with_resources_statement = on_try_statement
+
+    def on_element_value_pair(self, node: "SgNode") -> Term:
+        return Term("keyword", text_of(node, "key"), self.at(node, "value"))
+
+    def _annotations(self, node: "SgNode") -> list[Term]:
+        return [
+            Term(
+                "decorator",
+                "",
+                call(text_of(each, "name").rpartition(".")[2], *self.all(named(each.field("arguments")))),
+                place=self.place(each),
+            )
+            for part in named(node)[:1]
+            if part.kind() == "modifiers"
+            for each in named(part)
+        ]
+
+    def on_lambda_expression(self, node: "SgNode", decorators: Sequence[Term] = ()) -> Term:
+        def read() -> tuple[list[Term], Term]:
+            given = node.field("parameters")
+            nodes = [given] if given and given.kind() == "identifier" else named(given)
+            names = [name(re.findall(r"[\w$]+", each.text())[-1]) for each in nodes]
+            parameters = [
+                Term("spread", "", each) if "..." in at.text() else each for each, at in zip(names, nodes, strict=True)
+            ]
+            return parameters, self.placed(node.field("body"))
+
+        return self.function(node, text_of(node, "name"), read, decorators)
+
+    def on_method_declaration(self, node: "SgNode") -> Term:
+        word = self._overload(text_of(node, "name"), len(named(node.field("parameters"))))
+        marks = self._annotations(node)
+        if re.search(r"\b(private|static)\b", named(node)[0].text() if named(node)[0].kind() == "modifiers" else ""):
+            marks.append(name("private"))
+        return let(name(word), self.on_lambda_expression(node, marks)) if node.field("body") else NOTHING
+
+    def on_class_declaration(self, node: "SgNode") -> Term:
+        members = named(node.field("body"))
+        counts = Counter(text_of(each, "name") for each in members if each.kind() == "method_declaration")
+        self.overloaded |= {word for word, count in counts.items() if count > 1}
+        body = self.statements(sorted(members, key=lambda each: each.kind() != "method_declaration"))
+        bases = [self.at(node, "superclass")] if node.field("superclass") else []
+        marks = [
+            name(word)
+            for word in ("abstract", "static")
+            if re.search(rf"\b{word}\b", node.text().partition("class ")[0])
+        ]
+        return self.group(node, text_of(node, "name"), bases, self._annotations(node) + marks, body)
+
+    def on_import_declaration(self, node: "SgNode") -> Term:
+        found = re.match(r"import\s+static\s+(?!org\.(?:junit|mockito|assertj|hamcrest))([\w.]+)\.(\w+)", node.text())
+        return imported(found[1], found[2], f"{found[1].rpartition('.')[2]}.{found[2]}") if found else NOTHING
+
+
+def _marks(decorators: Sequence[Term]) -> list[Hindrance]:
+    found = []
+    for each in decorators:
+        word = last_name(each)
+        if word in ("Disabled", "Ignore") or keyword_of(each, "enabled") == FALSE:
+            found.append(Hindrance("skipped", each.place))
+        elif word.startswith(("Disabled", "Enabled")):
+            given = [part for part in each.parts if part.text != "disabledReason"]
+            found.append(Hindrance("skipped", each.place, listed(*given)))
+    return found
+
+
+def _cell(text: str, place: Place | None) -> Term:
+    number = number_in(text.strip()) if re.match(r"\s*-?\d", text) else None
+    return lit(
+        {"": None, "true": True, "false": False}.get(text.strip(), text.strip()) if number is None else number, place
+    )
+
+
+def _rows(source: Term, title: str, scope: Scope, tracer: Tracer) -> list[Sequence[Term]]:
+    word, table = last_name(source), keyword_of(source, "value", "textBlock", "names", "dataProvider")
+    table = table or next((each[0] if each.op == "keyword" else each for each in source.parts[1:]), lit(title))
+    items = table.parts if table.op == "list" else [table]
+    if word == "CsvSource" and all(map(is_text, items)):
+        sign = str((keyword_of(source, "delimiter", "delimiterString") or lit(",")).ref)[:1] or ","
+        lines = [(line, each.place) for each in items for line in each.ref.splitlines() if line.strip()]
+        rows = [
+            (
+                next(
+                    csv.reader(
+                        [line.strip().replace("''", "' '")], delimiter=sign, quotechar="'", skipinitialspace=True
+                    )
+                ),
+                place,
+            )
+            for line, place in lines
+        ]
+        return [[_cell(cell, place) if not cell.isspace() else lit("", place) for cell in row] for row, place in rows]
+    if word in ("MethodSource", "Test"):
+        makers = [scope.find(str(each.ref)) for each in items]
+        made = [tracer.invoke(each.ref, []) if each and each.op == "closure" else table for each in makers]
+        items = [row for each in made for row in (rows_of(each) or [Term("each", "", each)])]
+        return [row.parts if row.op == "list" else [row] for row in items]
+    if word in ("NullSource", "EmptySource", "NullAndEmptySource"):
+        return [[value] for part, value in (("Null", NULL), ("Empty", lit(""))) if part in word]
+    return [[each] for each in items]
+
+
+def _test(group: tuple[str, ...], value: Term, scope: Scope, marks: list[Hindrance]) -> Test:
+    closure, title = value.ref, value.ref.function.name
+    marks = marks + _marks(closure.decorators)
+    marks += [Hindrance("hidden", closure.function.place)] if name("private") in closure.decorators else []
+    sources = [
+        each for each in closure.decorators if last_name(each).endswith("Source") or keyword_of(each, "dataProvider")
+    ]
+    raises = next(
+        filter(None, (keyword_of(each, "expected", "expectedExceptions") for each in closure.decorators)), None
+    )
+    members = [each for outer in reversed(list(scope.outwards())) for each in outer.members().values()]
+    first = [
+        each
+        for each in members
+        if each.op == "closure" and any(last_name(mark) in _SET_UP for mark in each.ref.decorators)
+    ]
+
+    def run_row(tracer: Tracer, row: Sequence[Term]) -> None:
+        for each in first:
+            tracer.invoke(each.ref, [])
+        tracer.expecting([raises] if raises else None, lambda: tracer.invoke(closure, row))
+
+    def run(tracer: Tracer, _: Sequence[Term]) -> None:
+        for row in [row for each in sources for row in _rows(each, title, scope, tracer)] if sources else [()]:
+            tracer.run_case(partial(run_row, tracer, row))
+
+    return Test(group, title, closure, marks, first, follower(_DIALECT, closure, marks, [Case()], run))
+
+
+def _collect(found: Term, group: tuple[str, ...], marks: list[Hindrance]) -> Iterator[Test]:
+    scope, decorators = found.ref
+    words, group = {last_name(each) for each in decorators}, (*group, found.text)
+    marks = marks + _marks(decorators)
+    is_found = re.search(r"^Test|(Tests?|TestCase)$", found.text) if len(group) == 1 else "Nested" in words
+    if not is_found or "abstract" in words:
+        marks.append(Hindrance("hidden", found.place))
+    is_old_style = name("TestCase") in found.parts
+    for key, value in scope.names.items():
+        if value.op == "class" and key != "__class__":
+            yield from _collect(value, group, marks)
+        elif value.op == "closure":
+            if any(last_name(each) in _TESTS for each in value.ref.decorators) or (is_old_style and key[:4] == "test"):
+                yield _test(group, value, scope, marks)
+
+
+def _tests(module: Module) -> list[Test]:
+    tracer = Tracer(_DIALECT, Place(module.path, 1))
+    tracer.follow([], lambda: tracer.run(module.code, module.scope))
+    classes = [value for value in module.scope.names.values() if value.op == "class"]
+    return [test for value in classes for test in _collect(value, (), [])]
+
+
+def _ambient(path: str, other: str) -> bool:
+    return posixpath.dirname(path) == posixpath.dirname(other) and not other.endswith("Test.java")
+
+
+LANGUAGE = Language(
+    _Lowering,
+    _tests,
+    r"@[\w.]*(Test|Property|Theory)|extends TestCase",
+    lambda path, source: [source.replace(".", "/") + ".java"],
+    _ambient,
+    r"(?m)^(?:\w+ )*class (\w+)",
+)

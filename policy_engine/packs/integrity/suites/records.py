@@ -1,0 +1,86 @@
+"""Writes what became of a test as the records that the pack reads, with the lines that show it best."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from ....git.contents import lines_in
+from .comparing.matching import Loss, Outcome
+from .excerpts import Record, shortened
+from .facts import Check, Test
+from .library import Library
+from .terms import Place
+
+
+class _Side:
+    def __init__(self, library: Library) -> None:
+        self.lines = cache(lambda path: [line.strip() for line in lines_in(library.text(path))])
+        self._known = cache(lambda path: set(self.lines(path)))
+
+    def line(self, place: Place) -> str:
+        return "".join(self.lines(place.path)[place.line - 1 : place.line])
+
+    def has(self, line: str, paths: Iterable[str]) -> bool:
+        return any(line in self._known(path) for path in paths)
+
+
+class Records:
+    def __init__(self, before: Library, after: Library, moved: dict[str, str]) -> None:
+        self._before, self._after, self._moved = _Side(before), _Side(after), moved
+
+    def of(self, test: Test, outcome: Outcome) -> list[Record]:
+        """Give one record for each fate that the test's assertions met, with how many met it."""
+        found: dict[str, Record] = {}
+        for loss in outcome.losses:
+            fate = self._fate(test, outcome, loss)
+            if fate not in found:
+                found[fate] = {"test": test.title, "fate": fate, "count": 0, **self._lines(test, outcome, loss, fate)}
+            found[fate]["count"] += 1
+        return list(found.values())
+
+    def _fate(self, test: Test, outcome: Outcome, loss: Loss) -> str:
+        if loss.fate != "missing":
+            return loss.fate
+        if not outcome.heirs and not any(each.new for each in outcome.losses) or loss.old is None:
+            return "test gone"
+        line = self._before.line(loss.old.trail[0])
+        reached = [check for heir in outcome.heirs for check in heir.trace.checks]
+        count = sum(self._before.line(check.trail[0]) == line for check in test.trace.checks)
+        if 0 < sum(self._after.line(check.trail[0]) == line for check in reached) < count:
+            return "case gone"
+        return "gone"
+
+    def _lines(self, test: Test, outcome: Outcome, loss: Loss, fate: str) -> Record:
+        heir = loss.new.test if loss.new else next(iter(outcome.heirs), None)
+        path = heir.place.path if heir else self._moved.get(test.place.path, test.place.path)
+        if fate == "test gone":
+            return {"path": path, "line": None, "before": shortened(self._heading(test)), "after": None}
+        whole = loss.old is None or fate in ("skipped", "unfocused", "hidden")
+        olds = _places(loss.old) if loss.old else []
+        old = _first_change(olds, self._before, self._after, path) or (olds or [test.place])[0]
+        new = loss.cause
+        if new is None and heir and not whole:
+            span = [Place(path, heir.place.line + at) for at in range(heir.closure.function.text.count("\n") + 1)]
+            places = _places(loss.new.check) if loss.new else []
+            new = _first_change([*places, *span[1:]], self._after, self._before, test.place.path)
+            new = new or next(iter(places), None)
+        return {
+            "path": new.path if new else path,
+            "line": new.line if new else heir.place.line if heir else None,
+            "before": shortened(self._heading(test) if whole else self._before.line(old)),
+            "after": shortened(self._after.line(new)) if new else None,
+        }
+
+    def _heading(self, test: Test) -> str:
+        """Give the line that names the test, which may come after its annotations."""
+        lines = self._before.lines(test.place.path)[test.place.line - 1 :][:12]
+        return next((line for line in lines if test.name in line), "".join(lines[:1]))
+
+
+def _places(check: Check) -> list[Place]:
+    values = [each.place for side in (check.claim.expected, check.claim.subject) for each in side.walk()]
+    trail = check.trail[:-1] or check.trail
+    return [trail[0], *filter(None, values), *trail[1:]]
+
+
+def _first_change(places: list[Place], side: _Side, other: _Side, path: str) -> Place | None:
+    return next((place for place in places if not other.has(side.line(place), {path, place.path})), None)

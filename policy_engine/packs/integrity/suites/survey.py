@@ -1,0 +1,122 @@
+"""Reads the tests on both sides of a change, and says what became of each."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from ....formats import code
+from ....git.contents import ChangedFile, Contents
+from .comparing.matching import Matching, Outcome
+from .comparing.pairing import Fingerprints, pair_tests
+from .excerpts import Record
+from .facts import Test, words_in
+from .languages import language_for
+from .library import Library
+from .records import Records
+
+_MOST_USERS = 30
+
+
+class Survey:
+    def __init__(self, contents: Contents, files: list[ChangedFile], is_test_file: Callable[[str], bool]) -> None:
+        self._files, self._is_test_file = files, is_test_file
+        self._moved = {file.old_path: file.path for file in files if file.old_path}
+        self._parse = cache(code.parse)
+        old = {file.path: None for file in files} | {file.old_path or file.path: file.before for file in files}
+        new = dict.fromkeys(self._moved) | {file.path: file.after for file in files}
+        self._before = Library(contents, contents.old_tree, old, is_test_file, self._parse)
+        self._after = Library(contents, contents.new_tree, new, is_test_file, self._parse)
+
+    def facts(self) -> Record:
+        unreadable = list(self._unreadable())
+        # What does not parse would seem to have lost its tests, which may be untrue.
+        files = [file for file in self._files if file.path not in {each["path"] for each in unreadable}]
+        files = [file for file in files if self._may_hold_tests(file)]
+        users = self._users(files)
+        old = [
+            test
+            for path in [*(file.old_path or file.path for file in files), *users]
+            for test in self._before.tests(path)
+        ]
+        new = [test for path in [*(file.path for file in files), *users] for test in self._after.tests(path)]
+        pairs, prints = pair_tests(old, new, self._moved), Fingerprints()
+        changed = {test: heir for test, heir in pairs.items() if prints.of(test) != prints.of(heir)}
+        taken = set(pairs.values())
+        fresh = [test for test in new if test not in taken]
+        touched = [test for test in old if test in changed or test not in pairs]
+        outcomes = Matching(touched, changed, fresh, self._gone() if touched else set()).settle()
+        outcomes |= {
+            test: Outcome([heir]) for test, heir in pairs.items() if test not in changed and _id(test) != _id(heir)
+        }
+        records = Records(self._before, self._after, self._moved)
+        heirs = {heir for outcome in outcomes.values() for heir in outcome.heirs}
+        unreadable += [
+            {"path": new.place.path, "line": new.place.line, "fault": "too long"}
+            for old, new in changed.items()
+            if old.trace.complete and not new.trace.complete
+        ]
+        return {
+            "losses": [each for test, outcome in outcomes.items() for each in records.of(test, outcome)],
+            "tests": [_old_test(test, outcome) for test, outcome in outcomes.items() if _is_affected(test, outcome)],
+            "added": [{"path": test.place.path, "test": test.title} for test in fresh if test not in heirs],
+            "unreadable": unreadable,
+        }
+
+    def _may_hold_tests(self, file: ChangedFile) -> bool:
+        return file.path.endswith(".rs") or any(map(self._is_test_file, {file.path, file.old_path or file.path}))
+
+    def _unreadable(self) -> Iterator[Record]:
+        """The grammars reject some valid code, so a fault counts only in a file that had none."""
+        for file in self._files:
+            old_path = file.old_path or file.path
+            if file.before is None or file.status == "deleted" or not code.language_of(file.path):
+                continue
+            if file.after is None:
+                yield {"path": file.path, "line": None, "fault": "binary"}
+            elif code.language_of(old_path) and (faults := code.faults_in(self._parse(file.after, file.path))):
+                if not code.faults_in(self._parse(file.before, old_path)):
+                    yield {"path": file.path, "line": code.line_of(faults[0]), "fault": "syntax"}
+
+    def _users(self, files: list[ChangedFile]) -> list[str]:
+        """List the unchanged files that may call a shared function which the change edits."""
+        words, paths = set(), {file.path for file in self._files}
+        for file in files:
+            language = language_for(file.path)
+            if language and file.before and self._is_test_file(file.path):
+                is_shared = file.path.endswith(".go") or not self._before.tests(file.old_path or file.path)
+                words |= self._before.edited(file.old_path or file.path, file.hunks) if is_shared else set()
+        if not words:
+            return []
+        others = [path for path in self._after.test_files if path not in paths]
+        pattern = re.compile(rf"\b({'|'.join(map(re.escape, words))})\b")
+        return [path for path, text in zip(others, self._after.texts(others), strict=True) if pattern.search(text)][
+            :_MOST_USERS
+        ]
+
+    def _gone(self) -> set[str]:
+        """Give the words that a changed source file no longer holds: what was renamed, moved or removed."""
+        sources = [file for file in self._files if not self._is_test_file(file.old_path or file.path)]
+        return {word for file in sources for word in words_in(file.before or "") - words_in(file.after or "")}
+
+
+def _id(test: Test) -> tuple[str, str]:
+    return test.place.path, test.title
+
+
+def _is_affected(test: Test, outcome: Outcome) -> bool:
+    """A test whose helper or fixture changed has not changed itself, unless it lost something by that."""
+
+    def written(each: Test) -> object:
+        return _id(each), each.closure.function.text, each.closure.decorators
+
+    return bool(outcome.losses) or [written(heir) for heir in outcome.heirs] != [written(test)]
+
+
+def _old_test(test: Test, outcome: Outcome) -> Record:
+    return {
+        "path": test.place.path,
+        "test": test.title,
+        "name": test.name,
+        "fates": sorted({loss.fate for loss in outcome.losses}),
+        "heirs": [{"path": heir.place.path, "test": heir.title, "name": heir.name} for heir in outcome.heirs],
+    }
