@@ -4,17 +4,19 @@ import json
 import os
 import re
 import shutil
+from collections.abc import Mapping
 
 from ..git.command import Git
 from ..git.index import GITLINK, list_entries
 from ..git.mixing import Mix, check_out
-from ..git.repository import repository_of
+from ..git.repository import Repository, repository_of
 from ..model.errors import EvaluationError
 from ..project.files import Project
 from ..system.scratch import scratch_folder
 from .running import Job, Result, start
 
 _REDIRECT = os.path.join(os.path.dirname(__file__), "redirect")
+_VARIABLE = "POLICY_ENGINE_COPY"
 # What a runner makes again for itself. Shared with the work tree, it would be stale there or here.
 _REMADE = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".gradle", "target", ".policy"}
 _PACKAGE_CACHES = {".cache", ".vite", ".vite-temp", ".vitest"}
@@ -25,30 +27,36 @@ def run_in_copy(project: Project, mix: Mix, tree: str, job: Job, caught: list[in
     """`tree` is what the mix must come to. Raises OSError if the command cannot start."""
     repository = repository_of(project)
     with scratch_folder(outside=repository.top) as scratch:
-        copy = _Copy(os.path.realpath(repository.top), os.path.realpath(scratch))
-        if check_out(project, mix, copy.top) != tree:
+        os.mkdir(top := os.path.join(os.path.realpath(scratch), os.path.basename(repository.top) or "project"))
+        if check_out(project, mix, top) != tree:
             raise EvaluationError("the files changed while the checks ran; run them again")
-        ignored = repository.git.text("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        modules = [os.fsdecode(each.path) for each in list_entries(Git(copy.top)) if each.mode == GITLINK]
-        try:
-            for path in (*ignored.split("\0")[:-1], *modules):
-                copy.supply(path.removesuffix("/"))
-        except OSError as error:
-            raise EvaluationError(f"cannot copy the project's ignored files: {error}") from None
-        moved = job._replace(argv=[copy.moved(word) for word in job.argv], environment=copy.environment())
+        copy = Copy(repository, top)
+        moved = job._replace(argv=list(map(copy.moved, job.argv)), environment=copy.environment(job.environment))
         ending, results = start(os.path.normpath(os.path.join(copy.top, repository.prefix)), moved, caught)
     project.memory.release()
     return Result(ending, tree, tree, None, results)
 
 
-class _Copy:
-    def __init__(self, original: str, scratch: str) -> None:
-        self._original = original
-        self.top = os.path.join(scratch, os.path.basename(original) or "project")
-        self._borrowed: list[str] = []
-        os.mkdir(self.top)
+class Copy:
+    """A checkout at `top`, which is given what the repository's work tree has and git does not track."""
 
-    def supply(self, path: str) -> None:
+    def __init__(self, repository: Repository, top: str) -> None:
+        self._original, self.top = os.path.realpath(repository.top), os.path.realpath(top)
+        self._borrowed: list[str] = []
+        listed = repository.git.text("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        ignored = [path.removesuffix("/") for path in listed.split("\0")[:-1]]
+        modules = [os.fsdecode(each.path) for each in list_entries(Git(top)) if each.mode == GITLINK]
+        try:
+            for path in (*ignored, *modules):
+                self._supply(path)
+            # A pattern for a folder does not cover the link that stands in for it.
+            os.makedirs(os.path.join(top, ".git", "info"), exist_ok=True)
+            with open(os.path.join(top, ".git", "info", "exclude"), "ab") as file:
+                file.writelines(b"\n/" + re.sub(rb"([][*?\\ ])", rb"\\\1", os.fsencode(path)) for path in ignored)
+        except OSError as error:
+            raise EvaluationError(f"cannot copy the project's ignored files: {error}") from None
+
+    def _supply(self, path: str) -> None:
         """Give the copy something that the tree lacks: a dependency, a generated file or a submodule."""
         source, target = os.path.join(self._original, path), os.path.join(self.top, path)
         parent = os.path.dirname(target)
@@ -75,11 +83,15 @@ class _Copy:
     def moved(self, text: str) -> str:
         return re.sub(rf"(?<![\w/.]){re.escape(self._original)}(?![^/:\s'\"])", lambda _: self.top, text)
 
-    def environment(self) -> dict[str, str]:
-        paths = {name: self.moved(value) for name, value in os.environ.items() if name.endswith("PATH")}
+    def environment(self, inherited: Mapping[str, str]) -> dict[str, str]:
+        """`inherited` is the environment of the original, if that is a copy itself."""
+        given = {**os.environ, **inherited}
+        paths = {name: self.moved(value) for name, value in given.items() if name.endswith("PATH")}
+        originals, _, borrowed = json.loads(inherited.get(_VARIABLE, "[[], null, []]"))
+        others = (each for each in paths.get("PYTHONPATH", "").split(os.pathsep) if each and each != _REDIRECT)
         return paths | {
-            "PYTHONPATH": os.pathsep.join(filter(None, (_REDIRECT, paths.get("PYTHONPATH")))),
-            "POLICY_ENGINE_COPY": json.dumps([self._original, self.top, self._borrowed]),
+            "PYTHONPATH": os.pathsep.join((_REDIRECT, *others)),
+            _VARIABLE: json.dumps([[*originals, self._original], self.top, borrowed + self._borrowed]),
             "UV_NO_SYNC": "1",  # Else uv would install the copy into the work tree's environment.
         }
 

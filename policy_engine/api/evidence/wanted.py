@@ -1,7 +1,8 @@
 """Makes the runs that a gate wants."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from ...git.mixing import Mix, mixes_of
@@ -55,7 +56,12 @@ def wanted_runs(judge: Callable[[], tuple[Verdict, Project]], progress: Progress
 
 
 def run_wanted(
-    program: Program, gate: str | None, setting: Setting, key: Key | Root | None, progress: Progress
+    program: Program,
+    gate: str | None,
+    setting: Setting,
+    key: Key | Root | None,
+    progress: Progress,
+    environment: Mapping[str, str] = MappingProxyType({}),
 ) -> Verdict:
     member = choose_gate(program.plan, gate)
 
@@ -71,8 +77,8 @@ def run_wanted(
         signing = signing_key(key, project)
         # With a key, a pass on somebody's word is worth making again.
         view = View(runs="signed" if signing else "all")
-        for check, job, mix, tree in wanted_runs(lambda: judged(view), progress):
-            recorder = Recorder(project, signing)
+        for check, wanted, mix, tree in wanted_runs(lambda: judged(view), progress):
+            recorder, job = Recorder(project, signing), wanted._replace(environment=environment)
             try:
                 progress(f"recorded {recorder.run_on(mix, tree, check, job) if mix else recorder.run(check, job)}")
             except OSError as error:

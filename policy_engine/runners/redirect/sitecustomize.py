@@ -16,15 +16,16 @@ from typing import Any
 class Redirection:
     """`borrowed` are the folders of dependencies, which the copy shares with the original."""
 
-    def __init__(self, original: str, copy: str, borrowed: list[str]) -> None:
-        self._original, self._copy = os.path.join(original, ""), copy
-        self._borrowed = tuple(os.path.join(each, "") for each in (*borrowed, sys.prefix))
+    def __init__(self, originals: list[str], copy: str, borrowed: list[str]) -> None:
+        self._originals, self._copy = [os.path.join(each, "") for each in originals], copy
+        self._borrowed = tuple(os.path.join(each, "") for each in (*borrowed, os.path.realpath(sys.prefix)))
 
     def moved(self, path: str) -> str:
         real = os.path.join(os.path.realpath(path), "")
-        if not real.startswith(self._original) or real.startswith(self._borrowed):
-            return path
-        return os.path.normpath(os.path.join(self._copy, real[len(self._original) :]))
+        for original in self._originals:
+            if real.startswith(original) and not real.startswith(self._borrowed):
+                return os.path.normpath(os.path.join(self._copy, real[len(original) :]))
+        return path
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         """An editable install may bring a finder of its own, which `sys.path` does not show."""

@@ -40,7 +40,7 @@ class Records:
     def _fate(self, test: Test, outcome: Outcome, loss: Loss) -> str:
         if loss.fate != "missing":
             return loss.fate
-        if not outcome.heirs and not any(each.new for each in outcome.losses) or loss.old is None:
+        if (not outcome.heirs and not any(each.new for each in outcome.losses)) or loss.old is None:
             return "test gone"
         line = self._before.line(loss.old.trail[0])
         reached = [check for heir in outcome.heirs for check in heir.trace.checks]
