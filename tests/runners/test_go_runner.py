@@ -34,7 +34,7 @@ def test_each_outcome(tmp_path, options):
 
 @needs("go", "make")
 def test_a_cached_run_through_make(tmp_path, capfd):
-    files = module("func TestA(t *testing.T) { os.Getpid() }", Makefile="test:\n\tgo vet . && go test ./...")
+    files = module("func TestA(t *testing.T) { os.Getpid() }", Makefile="test:\n\tgo list . && go test ./...")
     first, second = collect(tmp_path, "make test", files), collect(tmp_path, "make test")
     assert "(cached)" in capfd.readouterr().out
     assert first == second and outcomes(first) == {"m::TestA": "passed"}

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from collected import collect, failures, needs, outcomes
+from collected import collect, failures, needs, outcomes, read
 
 DEBIAN = "/usr/share/maven-repo"
 PLUGINS = f"{DEBIAN}/org/apache/maven/plugins"
@@ -43,8 +43,11 @@ def test_maven(tmp_path):
     assert (results.runner, outcomes(results)) == ("maven", EXPECTED)
     assert failures(results) == {"a.ATest::fails": "the cause"}
     assert collect(tmp_path, f"{command} -DskipTests", exits=0) == ("maven", [])
-    (message,) = failures(collect(tmp_path, command, {"src/test/java/B.java": "class B { int }"})).values()
-    assert message.startswith("src/test/java/B.java:[1,")
+
+
+def test_a_compile_error_under_maven(tmp_path):
+    output = f"[ERROR] Failed to execute goal: Compilation failure\n[ERROR] {tmp_path}/B.java:[1,14] ';' expected\n"
+    assert failures(read(tmp_path, "mvn test", output)) == {"(maven did not compile)": "B.java:[1,14] ';' expected"}
 
 
 @needs("gradle", "javac")
