@@ -82,3 +82,9 @@ def test_a_policy_with_no_base_judges_each_commits_files(repo):
 def test_a_wrong_call(repo, words):
     ran = run("backtest", repo.root, *words.split())
     assert ran.status == 2 and "internal error" not in ran.err
+
+
+def test_an_old_commit_runs_with_todays_ignored_dependencies(tmp_path):
+    repo = GitProject(tmp_path, {".gitignore": "env/\n"}).write("test.sh", "test -f env/pyvenv.cfg").commit()
+    repo.write("env/pyvenv.cfg", "").write(".policy/main.policy", POLICY)
+    assert outcomes(repo.root, "--run", "--last", "1") == [("open",)]

@@ -102,7 +102,7 @@ def test_doctor_sees_that_a_shallow_clone_cannot_be_checked(tmp_path):
         ),
         ({"Cargo.toml": "[workspace]\n"}, {"tests": "cargo test --workspace"}),
         ({"pom.xml": "", "mvnw": ""}, {"tests": "./mvnw -B test"}),
-        ({"build.gradle.kts": ""}, {"tests": "gradle test"}),
+        ({"build.gradle.kts": ""}, {"tests": "gradle cleanTest test"}),
         ({"Makefile": "all:\r\ntest : all\r\n", "package.json": "[]"}, {"tests": "make test"}),
         ({"Makefile": "test := 1\n", "package.json": '{"scripts": {"test": "echo no test specified"}}'}, {}),
     ],

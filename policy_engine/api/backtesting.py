@@ -12,6 +12,7 @@ from ..ledger.storage.folder import FOLDER
 from ..model.diagnostics import PolicyError, warn, wrong_call
 from ..model.errors import EvaluationError
 from ..reports.backtest import Backtest, Outcome, PastCommit
+from ..runners.copies import Copy
 from ..runtime.evaluation.state import Watcher
 from ..runtime.grading.verdict import Finding
 from ..runtime.plan import MemberPlan, ParamPlan
@@ -88,7 +89,9 @@ class _Judge(NamedTuple):
                 # Without this folder, a root below the repository's top is taken for a slip.
                 os.makedirs(os.path.join(root, FOLDER), exist_ok=True)
                 in_clone = setting._replace(root=root, commit=None)
-                return self._kept(commit, run_wanted(self.program, self.gate.name, in_clone, None, self.runs), started)
+                environment = Copy(self.repository, find_repository(root).top).environment({})
+                verdict = run_wanted(self.program, self.gate.name, in_clone, None, self.runs, environment)
+                return self._kept(commit, verdict, started)
         except (EvaluationError, OSError, PolicyError) as error:
             cause = error.diagnostics[0].message if isinstance(error, PolicyError) else error
             return PastCommit(commit.id, commit.subject, "skipped", reason=f"its runs cannot be made: {cause}")

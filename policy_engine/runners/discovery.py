@@ -56,7 +56,7 @@ def _by_language(project: Project) -> Iterator[Runner]:
     ):
         yield Runner(
             "gradle",
-            f"{'./gradlew' if has('gradlew') else 'gradle'} test",
+            f"{'./gradlew' if has('gradlew') else 'gradle'} cleanTest test",  # Else Gradle may run nothing.
             f"there is {script}",
             ("build/", ".gradle/"),
         )
