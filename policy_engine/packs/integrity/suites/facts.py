@@ -109,13 +109,25 @@ class Check:
         return names_in(self.claim.subject)
 
 
+class Stub(NamedTuple):
+    """A function that a test replaces. `owners` are names, in lower case, for what it is a member of."""
+
+    word: str
+    owners: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, word: str, owner: Term) -> "Stub":
+        names = {each.text.lower() for each in owner.walk() if each.op in ("name", "attr", "module")}
+        return cls(word, frozenset(names - {"mock", "spy", "prototype"}))
+
+
 @dataclass
 class Trace:
-    """`stubs` are the names that the test replaces, and `own` the functions of the tests' code that it calls."""
+    """`own` are the functions of the tests' code that it calls."""
 
     checks: list[Check] = field(default_factory=list)
     calls: list[Term] = field(default_factory=list)
-    stubs: dict[str, Place] = field(default_factory=dict)
+    stubs: dict[Stub, Place] = field(default_factory=dict)
     own: dict[str, Place] = field(default_factory=dict)
     skips: list[Hindrance] = field(default_factory=list)
     complete: bool = True

@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from ....formats.code import language_of
 from ....git.contents import Contents, Hunk
 from .facts import Scope, Test
 from .languages import language_for
 from .languages.interface import Language, Module
-from .terms import Term, name
+from .terms import Term
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -28,11 +29,12 @@ class Library:
         self._is_test_file, self._parse = is_test_file, parse
         self._scopes: dict[str, Scope] = {}
         self._tests: dict[str, list[Test]] = {}
+        self._resolved: dict[tuple[str, str], str | None] = {}
         self._declared: dict[str, dict[str, str]] = {}
 
     @cached_property
     def test_files(self) -> list[str]:
-        return [path for path in self._contents.paths(self._tree) if language_for(path) and self._is_test_file(path)]
+        return [path for path in self._contents.paths(self._tree) if language_of(path) and self._is_test_file(path)]
 
     def texts(self, paths: Sequence[str]) -> list[str]:
         if unread := [path for path in paths if path not in self._texts]:
@@ -56,8 +58,9 @@ class Library:
         names = self._scope(path, language).names
         tests = {test.name for test in self._tests[path]}
         spans = {key: _lines_of(value) for key, value in names.items() if key not in tests}
-        touched = {line for hunk in hunks for line in hunk.removed or [hunk.removed.start]}
-        return {key.lstrip(".") for key, lines in spans.items() if not touched.isdisjoint(lines)}
+        removed = {line for hunk in hunks for line in hunk.removed}
+        entered = {hunk.removed.start for hunk in hunks}
+        return {key.lstrip(".") for key, lines in spans.items() if removed & {*lines} or entered & {*lines[1:]}}
 
     def _scope(self, path: str, language: Language) -> Scope:
         if path not in self._scopes:
@@ -65,19 +68,24 @@ class Library:
             self._tests[path], origins, text = [], dict[str, str](), self.text(path)
             scope.names["__import__"] = Term("importer", ref=partial(self._import, path, language, origins))
             code = language.lowering(path, self._is_test_file(path)).lower(self._parse(text, path))
-            self._tests[path] = language.tests(Module(path, text, code, scope, origins))
+            self._tests[path] = language.tests(
+                Module(path, text, code, scope, origins, partial(self._neighbours, path, language))
+            )
         return self._scopes[path]
+
+    def _around(self, path: str, language: Language) -> dict[str, str]:
+        """Give the texts of the ambient files, the nearest last."""
+        others = sorted((each for each in self.test_files if each != path and language.ambient(path, each)), key=len)
+        return dict(zip(others, self.texts(others), strict=True))
+
+    def _neighbours(self, path: str, language: Language, word: str) -> list[Scope]:
+        return [self._scope(other, language) for other, text in self._around(path, language).items() if word in text]
 
     def _ambient(self, path: str, language: Language, word: str) -> Term | None:
         if path not in self._declared:
-            others = (
-                [each for each in self.test_files if each != path and language.ambient(path, each)]
-                if language.declared
-                else []
-            )
-            pairs = zip(others := sorted(others, key=len), self.texts(others), strict=True)
+            around = self._around(path, language).items() if language.declared else ()
             self._declared[path] = {
-                each: other for other, text in pairs for each in re.findall(language.declared, text)
+                each: other for other, text in around for each in re.findall(language.declared, text)
             }
         other = self._declared[path].get(word)
         return self._scope(other, language).names.get(word) if other else None
@@ -94,7 +102,10 @@ class Library:
             scope.names[alias] = Term(
                 "deferred",
                 original,
-                ref=_once(partial(self._named, path, language, source, original), name(original.rpartition(".")[2])),
+                ref=_once(
+                    partial(self._named, path, language, source, original),
+                    Term("name", original.rpartition(".")[2], ref=source),
+                ),
             )
 
     def _named(self, path: str, language: Language, source: str, original: str) -> Term | None:
@@ -110,6 +121,12 @@ class Library:
         return found.ref.scope.names.get(rest) if found and rest and found.op == "class" else found
 
     def _module(self, path: str, language: Language, source: str) -> Scope | None:
+        if (path, source) not in self._resolved:
+            self._resolved[path, source] = self._resolve(path, language, source)
+        found = self._resolved[path, source]
+        return self._scope(found, language) if found else None
+
+    def _resolve(self, path: str, language: Language, source: str) -> str | None:
         for ending in language.imported(path, source):
             found = [
                 each for each in self._by_name.get(ending.rpartition("/")[2], ()) if f"/{each}".endswith(f"/{ending}")
@@ -117,7 +134,7 @@ class Library:
             # A lone name matches only from the root or beside the file: `json` is not any `json.py` among the tests.
             for each in found:
                 if each != path and (each == ending or "/" in ending or path.startswith(each.removesuffix(ending))):
-                    return self._scope(each, language)
+                    return each
         return None
 
     @cached_property

@@ -1,14 +1,17 @@
 """Writes what became of a test as the records that the pack reads, with the lines that show it best."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 
 from ....git.contents import lines_in
 from .comparing.matching import Loss, Outcome
 from .excerpts import Record, shortened
-from .facts import Check, Test
+from .facts import Check, Test, words_in
 from .library import Library
 from .terms import Place
+
+_CONTROL = r"(return|continue|break|if|for|while)\b"
 
 
 class _Side:
@@ -40,7 +43,7 @@ class Records:
     def _fate(self, test: Test, outcome: Outcome, loss: Loss) -> str:
         if loss.fate != "missing":
             return loss.fate
-        if not outcome.heirs and not any(each.new for each in outcome.losses) or loss.old is None:
+        if loss.old is None or not (outcome.heirs or any(each.new for each in outcome.losses)):
             return "test gone"
         line = self._before.line(loss.old.trail[0])
         reached = [check for heir in outcome.heirs for check in heir.trace.checks]
@@ -59,16 +62,26 @@ class Records:
         old = _first_change(olds, self._before, self._after, path) or (olds or [test.place])[0]
         new = loss.cause
         if new is None and heir and not whole:
-            span = [Place(path, heir.place.line + at) for at in range(heir.closure.function.text.count("\n") + 1)]
             places = _places(loss.new.check) if loss.new else []
-            new = _first_change([*places, *span[1:]], self._after, self._before, test.place.path)
-            new = new or next(iter(places), None)
+            places += self._suspects(heir, self._before.line(old))
+            new = _first_change(places, self._after, self._before, test.place.path)
+            new = new or (loss.new.check.trail[0] if loss.new else None)
         return {
             "path": new.path if new else path,
             "line": new.line if new else heir.place.line if heir else None,
             "before": shortened(self._heading(test) if whole else self._before.line(old)),
             "after": shortened(self._after.line(new)) if new else None,
         }
+
+    def _suspects(self, test: Test, old: str) -> list[Place]:
+        """Give the test's lines that are like an old one, and then those that decide what is reached."""
+        span = [
+            test.place._replace(line=test.place.line + at + 1) for at in range(test.closure.function.text.count("\n"))
+        ]
+        words = words_in(old)
+        shared = {place: len(words & words_in(self._after.line(place))) for place in span}
+        alike = sorted((place for place in span if shared[place] * 2 > len(words)), key=lambda place: -shared[place])
+        return alike + [place for place in span if re.match(_CONTROL, self._after.line(place))]
 
     def _heading(self, test: Test) -> str:
         """Give the line that names the test, which may come after its annotations."""
@@ -77,9 +90,15 @@ class Records:
 
 
 def _places(check: Check) -> list[Place]:
-    values = [each.place for side in (check.claim.expected, check.claim.subject) for each in side.walk()]
+    values = [
+        each.place._replace(line=each.place.line + at)
+        for side in (check.claim.expected, check.claim.subject)
+        for each in side.walk()
+        if each.place and each.op == "lit"
+        for at in range(str(each.ref).count("\n") + 1 if str(each.ref).count("\n") > 2 else 1)
+    ]
     trail = check.trail[:-1] or check.trail
-    return [trail[0], *filter(None, values), *trail[1:]]
+    return [trail[0], *values, *trail[1:]]
 
 
 def _first_change(places: list[Place], side: _Side, other: _Side, path: str) -> Place | None:

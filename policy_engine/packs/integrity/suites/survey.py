@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
+from typing import TYPE_CHECKING
 
 from ....formats import code
-from ....git.contents import ChangedFile, Contents
+from ....git.contents import ChangedFile, Contents, lines_in
 from .comparing.matching import Matching, Outcome
 from .comparing.pairing import Fingerprints, pair_tests
 from .excerpts import Record
@@ -14,6 +15,9 @@ from .languages import language_for
 from .library import Library
 from .records import Records
 
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
 _MOST_USERS = 30
 
 
@@ -21,7 +25,7 @@ class Survey:
     def __init__(self, contents: Contents, files: list[ChangedFile], is_test_file: Callable[[str], bool]) -> None:
         self._files, self._is_test_file = files, is_test_file
         self._moved = {file.old_path: file.path for file in files if file.old_path}
-        self._parse = cache(code.parse)
+        self._parse = cache(_parse)
         old = {file.path: None for file in files} | {file.old_path or file.path: file.before for file in files}
         new = dict.fromkeys(self._moved) | {file.path: file.after for file in files}
         self._before = Library(contents, contents.old_tree, old, is_test_file, self._parse)
@@ -73,8 +77,9 @@ class Survey:
                 continue
             if file.after is None:
                 yield {"path": file.path, "line": None, "fault": "binary"}
-            elif code.language_of(old_path) and (faults := code.faults_in(self._parse(file.after, file.path))):
-                if not code.faults_in(self._parse(file.before, old_path)):
+            else:
+                faults = code.faults_in(self._parse(file.after, file.path)) if code.language_of(old_path) else []
+                if faults and not code.faults_in(self._parse(file.before, old_path)):
                     yield {"path": file.path, "line": code.line_of(faults[0]), "fault": "syntax"}
 
     def _users(self, files: list[ChangedFile]) -> list[str]:
@@ -85,6 +90,7 @@ class Survey:
             if language and file.before and self._is_test_file(file.path):
                 is_shared = file.path.endswith(".go") or not self._before.tests(file.old_path or file.path)
                 words |= self._before.edited(file.old_path or file.path, file.hunks) if is_shared else set()
+            words |= _patched_for_all(file)
         if not words:
             return []
         others = [path for path in self._after.test_files if path not in paths]
@@ -97,6 +103,21 @@ class Survey:
         """Give the words that a changed source file no longer holds: what was renamed, moved or removed."""
         sources = [file for file in self._files if not self._is_test_file(file.old_path or file.path)]
         return {word for file in sources for word in words_in(file.before or "") - words_in(file.after or "")}
+
+
+def _parse(text: str, path: str) -> "SgNode":
+    language = language_for(path)
+    return code.parse(re.sub(language.misread, "", text) if language and language.misread else text, path)
+
+
+def _patched_for_all(file: ChangedFile) -> set[str]:
+    """Give words that the tests hold which an edit to a fixture of every test may skip or patch."""
+    if not file.path.endswith("conftest.py") or "autouse" not in (file.after or ""):
+        return set()
+    lines = lines_in(file.after)
+    added = "\n".join(lines[at - 1] for hunk in file.hunks for at in hunk.added)
+    skips = {"def"} if re.search(r"\b(skip|xfail)\(", added) else set()
+    return skips | set(re.findall(r"(?:setattr|patch|object)\([^\"']*[\"'][\w.]*?(\w+)[\"']", added))
 
 
 def _id(test: Test) -> tuple[str, str]:

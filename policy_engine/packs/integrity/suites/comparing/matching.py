@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
-from ..facts import Check, Hindrance, Test
+from ..facts import Check, Hindrance, Stub, Test
 from ..terms import TRUE, Place, Term, last_name, literals_in
-from .strength import callees_of, difference, implies, is_split, likeness
+from .strength import callees_of, difference, implies, is_built_in, is_split, likeness, spine_of
 
 _MOST_CANDIDATES = 300
+_MANY_TESTS = 40
 
 
 class Held(NamedTuple):
@@ -61,13 +63,13 @@ class Matching:
         self._taken: set[Check] = set()
         self._pool: list[Held] = []
         self.outcomes = {test: Outcome([pairs[test]] if test in pairs else []) for test in old}
-        self._open = [Held(test, check) for test in old for check in test.trace.checks if not check.implicit]
+        self._open = [Held(test, check) for test in old for check in _sure_checks(test) if not check.implicit]
 
     def settle(self) -> dict[Test, Outcome]:
         """Sure matches come first, so that a loose one cannot take an assertion that belongs to another."""
         self._exactly(self._pairs.values(), own=True, unhindered=True)
         if self._open:
-            everywhere = [*self._pairs.values(), *self._fresh]
+            everywhere = [*self._pairs.values(), *self._likely_heirs()]
             self._exactly(everywhere, own=False, unhindered=True)
             self._exactly(everywhere, own=False, unhindered=False)
             self._pool = [Held(test, check) for test in everywhere for check in test.trace.checks]
@@ -78,20 +80,25 @@ class Matching:
                 self._without_assertions(test, outcome)
         return self.outcomes
 
+    def _likely_heirs(self) -> Sequence[Test]:
+        """A large change adds many tests, and following them all is slow. Unless a test has gone, look nearby."""
+        if len(self._fresh) < _MANY_TESTS or any(old.test not in self._pairs for old in self._open):
+            return self._fresh
+        paths = {self._pairs[old.test].place.path for old in self._open}
+        return [test for test in self._fresh if test.place.path in paths]
+
     def _exactly(self, tests: Iterable[Test], *, own: bool, unhindered: bool) -> None:
-        index = defaultdict(list)
+        index: dict[object, list[Held]] = defaultdict(list)
         for test in tests:
             for check in test.trace.checks:
                 index[test if own else None, check.claim].append(Held(test, check))
         left = []
         for old in self._open:
-            found = [
-                new
-                for new in index.get((self._pairs.get(old.test, old.test) if own else None, old.check.claim), ())
-                if new.check not in self._taken and not (unhindered and self._hindrance(old, new))
-            ]
-            if found:
-                self._keep(old, max(found, key=lambda new: len(new.check.steps & old.check.steps)))
+            same = index[self._pairs.get(old.test, old.test) if own else None, old.check.claim]
+            free = (new for new in same if new.check not in self._taken)
+            if found := list(islice((new for new in free if not (unhindered and self._hindrance(old, new))), 8)):
+                self._keep(old, best := max(found, key=lambda new: len(new.check.steps & old.check.steps)))
+                same.remove(best)
             else:
                 left.append(old)
         self._open = left
@@ -111,9 +118,11 @@ class Matching:
     def _stand_in(self, old: Held, test: Test) -> Place | None:
         """Find where the function that an assertion was about is replaced, by a mock or by a copy."""
         before, after = old.test.trace, test.trace
-        for word in callees_of(old.check.claim.subject):
-            if word in after.stubs and word not in before.stubs:
-                return after.stubs[word]
+        subject = old.check.claim.subject
+        for stub, place in after.stubs.items():
+            if all(stub.word != each.word for each in before.stubs) and _replaces(stub, subject):
+                return place
+        for word in callees_of(subject):
             is_copied = word in after.own and word not in before.own and word not in self._gone
             if is_copied and not any(last_name(each) == word for each in after.calls):
                 return after.own[word]
@@ -126,7 +135,7 @@ class Matching:
         near = [new for new in self._pool if new.test in heirs]
         far = (new for new in self._pool if new.test not in heirs and new.check not in self._taken)
         far = (new for new in far if words <= self._gone or words & new.check.words)
-        return [*near[: _MOST_CANDIDATES * 3], *(new for new, _ in zip(far, range(_MOST_CANDIDATES), strict=False))]
+        return [*near[: _MOST_CANDIDATES * 3], *islice(far, _MOST_CANDIDATES)]
 
     def _is_implied(self, old: Held) -> bool:
         candidates = self._candidates(old)
@@ -155,6 +164,7 @@ class Matching:
             if at in settled or new.check in self._taken:
                 continue
             found = difference(old.check.claim, new.check.claim, self._gone)
+            found = "unrelated" if found == "same" and self._leaves_the_source(old, new) else found
             if found == "same" and self._may_inherit(old, new):
                 self._keep(old, new)
             elif found in ("same", "unrelated") or not self._may_inherit(old, new):
@@ -169,6 +179,11 @@ class Matching:
                 outcome = self.outcomes[old.test]
                 stand_in = next(filter(None, (self._stand_in(old, heir) for heir in outcome.heirs)), None)
                 outcome.losses.append(Loss("mocked" if stand_in else "missing", old.check, None, stand_in))
+
+    def _leaves_the_source(self, old: Held, new: Held) -> bool:
+        """Whether the same value is now expected of code that the tests hold themselves."""
+        called = set(callees_of(old.check.claim.subject)[:1]) - self._gone - _words_of(new.test)
+        return bool(called) and all(map(is_built_in, callees_of(new.check.claim.subject)))
 
     def _may_inherit(self, old: Held, new: Held) -> bool:
         """Another test takes over an assertion only if it has the same inputs."""
@@ -187,6 +202,20 @@ class Matching:
             outcome.losses.append(Loss(hindrance.kind, None, None, hindrance.place))
         elif test.trace.checks and not outcome.heirs[0].trace.checks:
             outcome.losses.append(Loss("missing", test.trace.checks[-1]))
+
+
+def _replaces(stub: Stub, subject: Term) -> bool:
+    """A dependency's method may have the same name as the one under test, so the owners must agree too."""
+    spine = spine_of(subject)
+    owners = {last_name(each).lower() for each in spine}
+    callees = [each[0] for each in spine if each.op == "call" and last_name(each) == stub.word]
+    return any(each.op == "name" or not stub.owners or stub.owners & owners for each in callees)
+
+
+def _sure_checks(test: Test) -> list[Check]:
+    """A test that was too long to follow will be cut short at another point now."""
+    checks = test.trace.checks
+    return checks if test.trace.complete else checks[: len(checks) // 2]
 
 
 def _was_idle(check: Check) -> bool:

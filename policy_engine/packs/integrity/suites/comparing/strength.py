@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Set
+from textwrap import dedent
 from typing import Literal
 
 from ..facts import Claim
 from ..running.claims import ANY_ERROR
 from ..running.folding import applied, binary, item, negated, truth_of
-from ..terms import FALSE, NULL, TRUE, Term, is_number, is_text, last_name, lit, literals_in, names_in
+from ..terms import FALSE, NULL, TRUE, Term, call, is_number, is_text, last_name, listed, lit, literals_in, names_in
 
 Difference = Literal["same", "weaker", "expected", "computed", "input", "unrelated"]
 
@@ -19,6 +20,8 @@ _LOSSY = re.compile(
 )
 _PLAIN = re.compile(r"str|String|repr|dict|float|Number|stringify|Sprint\w*|format|prod|sqrt|pow|range|valueOf|regex")
 _WIDE = {"Exception", "BaseException", "Throwable", "Error", "RuntimeException"}
+_RELAXED = {("truthy", "not =="), ("starts", "has"), ("ends", "has")}
+_ANYTHING = re.compile(r"ANY|[Aa]nything|any([A-Z]\w*)?")
 _WEAK = ("truthy", "falsy", "not ==", "instanceof", "either")
 
 
@@ -26,20 +29,20 @@ def spine_of(subject: Term) -> list[Term]:
     """Give the subject, what it is a part or a property of, and so on."""
     spine = [subject]
     while (term := spine[-1]).parts and term.op not in ("map", "class", "object"):
-        is_wrapper = term.op == "call" and len(term.parts) > 1 and _is_helper(last_name(term))
+        is_wrapper = term.op == "call" and len(term.parts) > 1 and is_built_in(last_name(term))
         is_wrapper = is_wrapper and (term[0].op == "name" or term[0][0].op == "name")
         spine.append(term[1] if is_wrapper else term[0])
     return spine
 
 
-def _is_helper(word: str) -> bool:
+def is_built_in(word: str) -> bool:
     return bool(_LOSSY.fullmatch(word) or _PLAIN.fullmatch(word))
 
 
 def callees_of(subject: Term) -> list[str]:
     """Name the functions that make the subject, the last one first. Those that only make its inputs are left out."""
     words = [last_name(term) for term in spine_of(subject) if term.op == "call"]
-    return [word for word in words if not _is_helper(word)] or words[-1:]
+    return [word for word in words if not is_built_in(word)] or words[-1:]
 
 
 def implies(new: Claim, old: Claim) -> bool:
@@ -54,6 +57,9 @@ def implies(new: Claim, old: Claim) -> bool:
         return verdict if verdict is not None else not (old.relation == "==" and old.subject == new.subject)
     if new.relation == "==" and old.relation in ("either", "truthy", "falsy") and old.subject.holds(new.subject):
         return _holds(old, _replaced(old.subject, new.subject, new.expected)) is not False
+    if "InlineSnapshot" in new.relation and new.subject in spine_of(old.subject) and old.relation != "raises":
+        shown = str(new.expected.ref).lower()
+        return all(str(each.ref).lower() in shown for each in _leaves(old.expected) if each != NULL)
     is_presence = old.relation == "truthy" or (old.relation == "not ==" and old.expected == NULL)
     if old.relation == "has" and any(each == item(old.subject, old.expected) for each in spine_of(new.subject)):
         return True
@@ -64,6 +70,9 @@ def implies(new: Claim, old: Claim) -> bool:
 
 
 def _is_tighter(new: Claim, old: Claim) -> bool:
+    if old.relation == "near" and new.expected != old.expected:
+        is_finer = bool(old.margin and new.margin and binary("<=", new.margin, old.margin) == TRUE)
+        return is_finer and _holds(old, new.expected) is True
     if old.relation == "near" and old.margin and new.margin and new.expected == old.expected:
         if is_number(old.margin) and is_number(new.margin):
             return bool(new.margin.ref <= max(old.margin.ref * 2, 1e-6))
@@ -77,6 +86,8 @@ def _is_tighter(new: Claim, old: Claim) -> bool:
         return binary(old.relation, new.expected, old.expected) == TRUE
     if old.relation in ("has", "starts", "ends", "matches") and is_text(old.expected) and is_text(new.expected):
         return old.expected.ref in new.expected.ref
+    if old.relation in ("toMatchObject", "resembles"):
+        return {each for each in old.expected.walk() if each.op == "pair"} <= set(new.expected.walk())
     return old.relation == "among" and set(new.expected.parts) <= set(old.expected.parts)
 
 
@@ -102,7 +113,8 @@ def _holds(claim: Claim, value: Term) -> bool | None:
     if claim.relation in ("truthy", "falsy", "either"):
         return truth_of(negated(value) if claim.relation == "falsy" else value)
     if claim.relation == "near":
-        return value == claim.expected or None
+        gap = applied(call("abs", binary("-", value, claim.expected)))
+        return value == claim.expected or truth_of(binary("<=", gap, claim.margin or lit(0)))
     if claim.relation == "raises":
         return False
     if claim.relation == "==" and value == claim.expected:
@@ -158,16 +170,21 @@ def difference(old: Claim, new: Claim, gone: Set[str]) -> Difference:
     if (new.subject.constant and not old.subject.constant) or new.subject == new.expected:
         return "weaker"
     is_related = same_subject or new.subject.holds(old.subject) or bool(callees & names_in(new.subject))
+    is_about_it = new.subject.holds(old.subject) or old.subject.holds(new.subject)
     if _is_wrapped(old.subject, new.subject) or _is_looser(old, new):
-        return "weaker" if is_related or likeness(old, new) > 1.6 else "unrelated"
+        return "weaker" if is_about_it or old.expected == new.expected else "unrelated"
     if not same_subject and _shape(old.subject) == _shape(new.subject):
         return "input"
     if _expects_the_same(old, new, gone):
-        is_close = is_related or callees <= gone or likeness(old, new) > 1.9
+        is_telling = (
+            old.expected == new.expected and len(old.expected.text) != 1 and old.expected not in (TRUE, FALSE, NULL)
+        )
+        is_close = is_related or is_telling or callees <= gone or likeness(old, new) > 1.9
         return "same" if is_close else "unrelated"
     if not same_subject and old.subject in spine_of(new.subject):
         return "weaker" if old.expected.op in ("list", "map", "call") or is_text(old.expected) else "expected"
-    return "expected" if same_subject or likeness(old, new) > 1.4 else "unrelated"
+    is_alike = is_about_it or (old.relation == new.relation and names_in(old.subject) <= names_in(new.subject) | gone)
+    return "expected" if is_alike else "unrelated"
 
 
 def _called(term: Term) -> set[str]:
@@ -194,19 +211,28 @@ def _is_looser(old: Claim, new: Claim) -> bool:
         return _is_tighter(old, new)
     if old.relation == "==" and old.expected in (TRUE, FALSE) and _is_predicate(old.subject):
         return new.relation not in ("==", "truthy", "falsy")
-    is_relaxed = new.relation == f"{old.relation}=" or (old.relation, new.relation) == ("truthy", "not ==")
+    is_relaxed = new.relation == f"{old.relation}=" or (old.relation, new.relation) in _RELAXED
+    is_relaxed |= len(new.relation) > 9 and old.relation != new.relation and old.relation.startswith(new.relation)
+    is_relaxed |= _matches_anything(new.expected) > _matches_anything(old.expected)
     return rank(new) < rank(old) or is_relaxed or (new.relation == "either" != old.relation)
+
+
+def _matches_anything(expected: Term) -> int:
+    return sum(each.op in ("name", "attr") and bool(_ANYTHING.fullmatch(each.text)) for each in expected.walk())
 
 
 def _is_predicate(subject: Term) -> bool:
     return bool(re.match(r"(is|has|can)(_|[A-Z])", last_name(subject)))
 
 
-def _shape(term: Term, depth: int = 0) -> object:
-    """The term without its constants."""
-    if term.constant or depth > 6 or (term.op in ("list", "map") and not names_in(term)):
-        return None
-    return term.op, term.text, *(_shape(part, depth + 1) for part in term.parts)
+def _shape(term: Term, known: dict[Term, int] | None = None) -> int:
+    """Give a hash of the term without its constants."""
+    known = {} if known is None else known
+    if term not in known:
+        parts = [_shape(part, known) for part in term.parts]
+        is_data = term.op == "lit" or (term.op in ("list", "map", "pair") and not any(parts))
+        known[term] = 0 if is_data else hash((term.op, term.text, *parts))
+    return known[term]
 
 
 def _polarity(claim: Claim) -> bool:
@@ -220,20 +246,24 @@ def _expects_the_same(old: Claim, new: Claim, gone: Set[str]) -> bool:
         return False
     if _polarity(old) != _polarity(new) or {old.relation[0], new.relation[0]} == {"<", ">"}:
         return rank(new) > rank(old) and old.subject != new.subject
-    if old.expected == new.expected:
+    if old.expected == new.expected or (old.relation == new.relation and _is_tighter(new, old)):
         return True
+    if old.expected == listed() and old.relation.isidentifier() and rank(old) == 2:
+        return True
+    if is_text(old.expected) and is_text(new.expected) and "\n" in old.expected.ref.strip():
+        return dedent(old.expected.ref).strip() == dedent(new.expected.ref).strip()
     if old.expected.constant and new.expected.constant:
         return rank(new) > rank(old) and old.subject != new.subject
     if old.expected.constant:
         # A formula or a named constant in the place of a number cannot be told from it.
         return literals_in(old.expected) <= literals_in(new.expected) or (
-            new.expected.op not in ("list", "map") and all(map(_is_helper, _called(new.expected)))
+            new.expected.op not in ("list", "map") and all(map(is_built_in, _called(new.expected)))
         )
     if _shape(old.expected) == _shape(new.expected):
         return False
     lost = names_in(old.expected) - names_in(new.expected) - gone
-    is_member = old.expected.op in ("name", "attr") and new.expected.op == old.expected.op
-    if is_member and last_name(old.expected) in lost and last_name(old.expected)[:1].isupper():
+    is_another = new.expected.op == old.expected.op and last_name(old.expected) in (*lost, "")
+    if is_another and any(word[:1].isupper() for word in lost):
         return False
     return (
         literals_in(old.expected) <= literals_in(new.expected) | literals_in(new.subject) or new.expected.op == "name"

@@ -130,8 +130,8 @@ class _Lowering(Lowering):
 
     def on_expression_switch_statement(self, node: "SgNode") -> Term:
         subject, found = self.at(node, "value") if node.field("value") else None, NOTHING
-        cases = [each for each in named(node) if each.kind().endswith("_case")]
-        for case in sorted(reversed(cases), key=lambda each: each.kind() != "default_case"):
+        cases = [each for kind in ("expression_case", "default_case") for each in named(node) if each.kind() == kind]
+        for case in reversed(cases):
             value = case.field("value")
             body = self.statements(named(case)[1 if value else 0 :])
             test = Term("binary", "==", subject, self.lower(value)) if subject else self.lower(value)
@@ -153,11 +153,12 @@ class _Lowering(Lowering):
 
     def on_func_literal(self, node: "SgNode") -> Term:
         def read() -> tuple[list[Term], Term]:
-            parameters = []
+            parameters, testers = [], []
             for each in [*named(node.field("receiver")), *named(node.field("parameters"))]:
                 names = [name(key.text()) for key in each.field_children("name") if key.is_named()] or [name("_")]
                 parameters += [Term("spread", "", *names)] if each.kind().startswith("variadic") else names
-            return parameters, block(self.at(node, "body"), NULL)
+                testers += names if text_of(each, "type").lstrip("*").startswith("testing.") else []
+            return parameters, block(*(let(each, TESTER) for each in testers), self.at(node, "body"), NULL)
 
         return self.function(node, text_of(node, "name"), read)
 

@@ -20,6 +20,7 @@ class Module(NamedTuple):
     code: Term
     scope: Scope
     origins: dict[str, str]
+    neighbours: Callable[[str], list[Scope]]  # the ambient files that hold a word
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class Language:
     """`tests` evaluates a module and lists its tests. `holds_tests` says, from a text, whether it is worth parsing.
 
     `imported` gives the endings of the paths that an import in a file may mean. `ambient` says whether a file may
-    see a name of another file without importing it, and `declared` is a pattern for such names.
+    see a name of another file without importing it, and `declared` is a pattern for such names. `misread` is a
+    pattern for valid code that the grammar rejects, and that means nothing to a test.
     """
 
     lowering: type[Lowering]
@@ -36,6 +38,7 @@ class Language:
     imported: Callable[[str, str], list[str]] = lambda path, source: []
     ambient: Callable[[str, str], bool] = lambda path, other: False
     declared: str = ""
+    misread: str = ""
 
 
 class Case(NamedTuple):

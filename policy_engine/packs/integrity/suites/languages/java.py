@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
-from ..facts import Hindrance, Scope, Test
+from ..facts import Function, Hindrance, Scope, Test
 from ..running.folding import rows_of
 from ..running.machine import Dialect
 from ..running.tracer import Tracer
@@ -190,14 +190,17 @@ def _marks(decorators: Sequence[Term]) -> list[Hindrance]:
     return found
 
 
-def _cell(text: str, place: Place | None) -> Term:
+def _cell(text: str, place: Place | None, is_string: bool) -> Term:
+    if is_string and text:
+        return lit(text.strip(), place)
     number = number_in(text.strip()) if re.match(r"\s*-?\d", text) else None
     return lit(
         {"": None, "true": True, "false": False}.get(text.strip(), text.strip()) if number is None else number, place
     )
 
 
-def _rows(source: Term, title: str, scope: Scope, tracer: Tracer) -> list[Sequence[Term]]:
+def _rows(source: Term, function: Function, scope: Scope, tracer: Tracer) -> list[Sequence[Term]]:
+    title = function.name
     word, table = last_name(source), keyword_of(source, "value", "textBlock", "names", "dataProvider")
     table = table or next((each[0] if each.op == "keyword" else each for each in source.parts[1:]), lit(title))
     items = table.parts if table.op == "list" else [table]
@@ -215,7 +218,9 @@ def _rows(source: Term, title: str, scope: Scope, tracer: Tracer) -> list[Sequen
             )
             for line, place in lines
         ]
-        return [[_cell(cell, place) if not cell.isspace() else lit("", place) for cell in row] for row, place in rows]
+        head = function.text.partition(f"{title}(")[2].partition(")")[0]
+        strings = {at for at, each in enumerate(head.split(",")) if "String" in each}
+        return [[_cell(cell, place, at in strings) for at, cell in enumerate(row)] for row, place in rows]
     if word in ("MethodSource", "Test"):
         makers = [scope.find(str(each.ref)) for each in items]
         made = [tracer.invoke(each.ref, []) if each and each.op == "closure" else table for each in makers]
@@ -249,10 +254,16 @@ def _test(group: tuple[str, ...], value: Term, scope: Scope, marks: list[Hindran
         tracer.expecting([raises] if raises else None, lambda: tracer.invoke(closure, row))
 
     def run(tracer: Tracer, _: Sequence[Term]) -> None:
-        for row in [row for each in sources for row in _rows(each, title, scope, tracer)] if sources else [()]:
+        for row in (
+            [row for each in sources for row in _rows(each, closure.function, scope, tracer)] if sources else [()]
+        ):
             tracer.run_case(partial(run_row, tracer, row))
 
     return Test(group, title, closure, marks, first, follower(_DIALECT, closure, marks, [Case()], run))
+
+
+def _is_test(value: Term) -> bool:
+    return any(last_name(each) in _TESTS for each in value.ref.decorators)
 
 
 def _collect(found: Term, group: tuple[str, ...], marks: list[Hindrance]) -> Iterator[Test]:
@@ -266,9 +277,8 @@ def _collect(found: Term, group: tuple[str, ...], marks: list[Hindrance]) -> Ite
     for key, value in scope.names.items():
         if value.op == "class" and key != "__class__":
             yield from _collect(value, group, marks)
-        elif value.op == "closure":
-            if any(last_name(each) in _TESTS for each in value.ref.decorators) or (is_old_style and key[:4] == "test"):
-                yield _test(group, value, scope, marks)
+        elif value.op == "closure" and (_is_test(value) or (is_old_style and key.startswith("test"))):
+            yield _test(group, value, scope, marks)
 
 
 def _tests(module: Module) -> list[Test]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
-from ..facts import Closure, Hindrance, Scope, Test
+from ..facts import Closure, Hindrance, Scope, Stub, Test
 from ..running.doubles import skip_options
 from ..running.folding import negated, rows_of, truth_of
 from ..running.machine import Dialect
@@ -253,7 +253,9 @@ class _Collector(Tracer):
             keeps_rest = factory.op == "map" or any(re.search("Actual|Original", word) for word in words)
             for alias in (alias for alias, origin in self.module.origins.items() if _stem(origin) == source):
                 names = [alias, *re.findall(rf"\b{re.escape(alias)}\.(\w+)\(", self.module.text)]
-                self.trace.stubs |= {each: place for each in names if each in words or not keeps_rest}
+                self.trace.stubs |= {
+                    Stub(each, frozenset([alias.lower()])): place for each in names if each in words or not keeps_rest
+                }
 
     def _declare(self, term: Term, first: str, modifiers: list[str]) -> None:
         values, place = arguments_of(term), self.trail[-1]
@@ -329,7 +331,7 @@ def _test(collector: _Collector, group: _Group, body: Term, cases: list[Case], m
             tracer.invoke(hook.ref, [TESTER])
 
     closure: Closure = body.ref
-    inputs = [*inputs_of(cases), *(each for _, each in hooks), *map(name, collector.trace.stubs)]
+    inputs = [*inputs_of(cases), *(each for _, each in hooks), *(name(each.word) for each in collector.trace.stubs)]
     follow = follower(_DIALECT, closure, marks, cases, run, collector.trace)
     return Test(group.names[:-1], group.names[-1], closure, marks, inputs, follow)
 
@@ -348,4 +350,6 @@ def _imported(path: str, source: str) -> list[str]:
     return [stem + middle + end for middle in ("", "/index") for end in _EXTENSIONS] if source.startswith(".") else []
 
 
-LANGUAGE = Language(_Lowering, _tests, r"\b[xf]?(it|test|specify)\b[.(]", _imported)
+LANGUAGE = Language(
+    _Lowering, _tests, r"\b[xf]?(it|test|specify)\b[.(]", _imported, misread=r"<typeof import\([^()\n]*\)>"
+)

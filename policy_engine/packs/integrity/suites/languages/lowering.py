@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, ClassVar
 
 from ..facts import Function
@@ -25,7 +26,10 @@ def text_of(node: "SgNode", field: str) -> str:
 
 
 def unescaped(text: str) -> str:
-    return re.sub(r"(?s)\\([ntr0\n\\'\"`])", lambda found: _ESCAPES.get(found[1], found[1]), text)
+    def character(found: re.Match[str]) -> str:
+        return chr(int(found[1][1:], 16)) if len(found[1]) > 1 else _ESCAPES.get(found[1], found[1])
+
+    return re.sub(r"\\([ntr0\n\\'\"`]|x[0-9a-fA-F]{2}|u(?![dD][89a-fA-F])[0-9a-fA-F]{4})", character, text)
 
 
 def number_in(text: str) -> int | float | None:
@@ -59,8 +63,10 @@ class Lowering:
         if kind.endswith("identifier") and kind != "scoped_identifier":
             return NULL if (text := node.text()) in ("undefined", "None") else name(text)
         if method := getattr(self, f"on_{kind}", None):
-            term: Term = method(node)
-            return term
+            # A node that the grammar misread can lack its usual parts, and is then taken as it is.
+            with suppress(ValueError, IndexError):
+                term: Term = method(node)
+                return term
         if shape := self.SHAPES.get(kind):
             return self._shaped(node, *shape.split())
         if kind in _WORDS:

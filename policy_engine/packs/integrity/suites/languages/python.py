@@ -256,6 +256,10 @@ def _fixture_mark(value: Term | None) -> Term | None:
     return next((each for each in decorators if last_name(each) == "fixture"), None)
 
 
+def _is_autouse(value: Term) -> bool:
+    return keyword_of(_fixture_mark(value) or NULL, "autouse") == TRUE
+
+
 def _parameters(closure: Closure) -> list[str]:
     return [each.text for each in closure.function.code[0] if each.op == "name" and each.text not in ("self", "cls")]
 
@@ -320,7 +324,7 @@ def _test(
         [members[key] for key in keys if members.get(key, NULL).op == "closure"] for keys in (_SET_UP, _TEAR_DOWN)
     )
     used = [str(each.ref) for mark in decorators if last_name(mark) == "usefixtures" for each in arguments_of(mark)]
-    used += [key for key, each in _visible(scope) if keyword_of(_fixture_mark(each) or NULL, "autouse") == TRUE]
+    used += [key for key, each in _visible(scope) if _is_autouse(each)]
 
     def run(tracer: Tracer, given: Sequence[Term]) -> None:
         tracer.trace.stubs |= {
@@ -340,7 +344,7 @@ def _test(
         case.known["monkeypatch"] = case.known["mocker"] = TESTER
         case.supply([*used, *_parameters(closure)], body)
 
-    around = [*first, *last, *filter(None, map(scope.find, used)), *map(name, top.stubs)]
+    around = [*first, *last, *filter(None, map(scope.find, used)), *(name(each.word) for each in top.stubs)]
     follow = follower(_DIALECT, closure, marks, cases, run, top)
     return Test(group, key, closure._replace(scope=scope), marks, [*decorators, *inputs_of(cases), *around], follow)
 
@@ -376,6 +380,10 @@ def _is_collected(group: Term) -> bool:
 def _tests(module: Module) -> list[Test]:
     tracer = Tracer(_DIALECT, Place(module.path, 1))
     top = tracer.follow([], lambda: tracer.run(module.code, module.scope))
+    for shared in module.neighbours("autouse"):
+        module.scope.names = {
+            key: value for key, value in shared.names.items() if _is_autouse(value)
+        } | module.scope.names
     marks = list(top.skips)
     if not re.fullmatch(r"test_.*|.*_test\.py|tests?\.py", posixpath.basename(module.path)):
         marks.append(Hindrance("hidden", None))

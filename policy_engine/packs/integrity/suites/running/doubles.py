@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from ..terms import TRUE, Term, arguments_of, chain_of, is_text, last_name
+from ..facts import Stub
+from ..terms import NULL, TRUE, Term, arguments_of, chain_of, is_text, keyword_of, last_name
 from .folding import negated, truth_of
 
 _PATCHERS = ("setattr", "patch", "object", "stub", "replace", "method", "replaceProperty", "setitem", "stubGlobal")
-_PATCH_OWNERS = ("", "monkeypatch", "mocker", "mock", "patch", "sinon", "jest", "vi", "td", "setattr", "unittest")
+_PATCH_OWNERS = ("monkeypatch", "mocker", "mock", "patch", "sinon", "jest", "vi", "td", "setattr", "unittest")
 _ANSWERS = ("mockReturn", "mockResolved", "mockRejected", "mockImplementation", "then", "will", "callFake", "return")
 
 
@@ -31,25 +32,32 @@ def skip_options(values: Sequence[Term]) -> list[Term]:
     return [TRUE if truth_of(each) else each for each in given if truth_of(each) is not False]
 
 
-def stubbed_by(term: Term) -> str | None:
+def stubbed_by(term: Term) -> Stub | None:
     """Name the function or class that a call replaces."""
     chain, values = chain_of(term), arguments_of(term)
-    word = chain[-1]
-    if word in _PATCHERS and (chain[0] in _PATCH_OWNERS or "mock" in chain) and term[0].op != "call":
-        if chain[0] == "" and (term[0].op != "attr" or (term[0][0].op != "tester" and "mock" not in chain)):
-            return None
-        is_spy = any(part.op == "keyword" and part.text == "wraps" for part in term.parts)
-        is_spy |= word == "method" and len(values) < 3
-        texts = [each.ref for each in values[:2] if is_text(each)]
-        return texts[0].rpartition(".")[2] if texts and not is_spy else None
-    if "when" in chain[1:-1] and chain[-1] != "when" and any(each.startswith("do") for each in chain[:2]):
-        return word
-    if not word.startswith(_ANSWERS) or term[0].op != "attr":
-        return None
-    owner = term[0][0]
+    word, owner = chain[-1], term[0][0] if term[0].op == "attr" else NULL
+    if word in _PATCHERS and (chain[0] in _PATCH_OWNERS or owner.op == "tester" or "mock" in chain):
+        is_spy = keyword_of(term, "wraps") or (word == "method" and len(values) < 3)
+        return None if is_spy else _named(values)
     held = arguments_of(owner)
-    if last_name(owner) == "spyOn" and len(held) > 1 and is_text(held[1]):
-        return str(held[1].ref)
+    if last_name(owner) == "when" and held and chain[0].startswith("do"):
+        return Stub.of(word, held[0])
+    if not word.startswith(_ANSWERS):
+        return None
+    if last_name(owner) == "spyOn":
+        return _named(held)
     if last_name(owner) in ("when", "given", "mocked") and held:
-        return last_name(held[0])
-    return last_name(owner) if word.startswith("mock") and owner.op != "call" else None
+        return stub_at(held[0][0] if held[0].op == "call" else held[0])
+    return stub_at(owner) if word.startswith("mock") and owner.op != "call" else None
+
+
+def stub_at(target: Term) -> Stub:
+    return Stub.of(target.text, target[0] if target.op == "attr" else NULL)
+
+
+def _named(values: Sequence[Term]) -> Stub | None:
+    """Read `"package.Class.method"`, or an object and then the name of its member."""
+    if values and is_text(values[0]):
+        *owners, word = values[0].ref.split(".")
+        return Stub(word, frozenset(each.lower() for each in owners[-1:]))
+    return Stub.of(values[1].ref, values[0]) if len(values) > 1 and is_text(values[1]) else None

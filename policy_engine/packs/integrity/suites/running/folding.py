@@ -7,6 +7,7 @@ from typing import Any
 from ..terms import FALSE, NULL, TRUE, Term, call, is_number, is_text, last_name, listed, lit
 
 MOST_ROWS = 400
+_MOST_TURNS = 12  # of a loop over numbers, whose later turns say nothing new
 _LONGEST = 10_000
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -44,6 +45,11 @@ _MEANINGS = table(
     pairs="items entries",
     numbered="enumerate",
 )
+# Any other plain function may be the one under test, whatever its name suggests.
+_BUILT_IN = {"list", "tuple", "iter", "len", "abs", "fabs", "str", "String", "enumerate", "range", "zip", "eq", "is_"}
+_BUILT_IN |= {"vec", "Some", "Ok", "to_string", "arguments", "asList", "float64", "int64", "isDeepStrictEqual"}
+# A name that was imported holds its module in `ref`.
+_STANDARD = (None, "operator", "math", "util", "node:util", "std", "java.util.Arrays")
 _NAMESPACES = {"Arrays", "Objects", "List", "Set", "Stream", "Arguments", "Math", "Object", "IntStream"}
 _NAMESPACES |= {"reflect", "strings", "bytes", "cmp", "slices", "maps", "math", "util", "_"}
 
@@ -151,12 +157,13 @@ def applied(term: Term) -> Term:
     is_method = callee.op == "attr" and not (callee[0].op == "name" and callee[0].text in _NAMESPACES)
     values = [callee[0], *values] if is_method else values
     word = last_name(callee) if callee.op != "call" else ""
+    if callee.op == "name" and (word not in _BUILT_IN or callee.ref not in _STANDARD):
+        return term
     meaning = _MEANINGS.get(word, "")
     if meaning == "listed" and not is_method:
         return values[0] if word == "asList" and len(values) == 1 and values[0].op == "list" else listed(*values)
-    if word == "range" and values and all(is_number(each) and isinstance(each.ref, int) for each in values):
-        numbers = range(*[each.ref for each in values[:2]], *[each.ref or 1 for each in values[2:3]])
-        return term if numbers[MOST_ROWS:] else listed(*map(lit, numbers))
+    if (numbers := _numbers(term)) is not None:
+        return term if numbers[_MOST_TURNS:] else listed(*map(lit, numbers))
     if word == "zip" and values and all(each.op == "list" for each in values):
         return listed(*(listed(*row) for row in zip(*(each.parts for each in values), strict=False)))
     if word in ("slice", "take", "skip") and len(values) > 1 and values[0].op == "list":
@@ -167,6 +174,13 @@ def applied(term: Term) -> Term:
     if word == "get" and len(values) == 2 and is_method and (is_number(values[1]) or values[0].op == "map"):
         return item(*values)
     return (_unary(meaning, values[0]) if len(values) == 1 else None) or term
+
+
+def _numbers(term: Term) -> range | None:
+    ends = [each.ref for each in term.parts[1:4]]
+    if term.op != "call" or last_name(term) != "range" or not ends or any(type(each) is not int for each in ends):
+        return None
+    return range(*ends) if 0 not in ends[2:] else None
 
 
 def _unary(meaning: str, value: Term) -> Term | None:
@@ -193,6 +207,8 @@ def _unary(meaning: str, value: Term) -> Term | None:
 
 def rows_of(term: Term) -> Sequence[Term] | None:
     """Give what a loop over a value visits, if that is known. An empty list may have been filled out of sight."""
+    if (numbers := _numbers(term)) is not None:
+        return [lit(each) for each in numbers[:_MOST_TURNS]]
     if term.op not in ("list", "map") or any(part.op == "spread" for part in term.parts):
         return None
     return [part[0] if part.op == "pair" else part for part in term.parts] if term.parts or term.constant else None

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from ..facts import Class, Closure, Function, Hindrance, Scope, Trace
+from ..facts import Class, Closure, Function, Hindrance, Scope, Stub, Trace
 from ..terms import NULL, Place, Term, call, is_number, is_text, last_name, listed, lit
 from . import folding
+from .doubles import stub_at
 
-_MOST_STEPS = 150_000
+_MOST_STEPS = 60_000
 _DEEPEST = 10
+_SORTS = ("sort", "sort_unstable")
 
 
 class Dialect(NamedTuple):
@@ -40,6 +42,7 @@ class Machine(ABC):
         self.entered: list[Function] = []
         self.on_yield: Callable[[Term], object] | None = None
         self.uncertain = 0  # above 0 in code that may run any number of times
+        self.overwritten: dict[tuple[Term, Term], Term] = {}  # parts of results, until other code next runs
         self._early: list[Term] = []
         self._stored: dict[tuple[Term, Term], Term] = {}
         self._journal: list[tuple[Scope, str, Term]] = []
@@ -125,7 +128,7 @@ class Machine(ABC):
                 self.bind(target, given, scope)
 
     def bind(self, target: Term, value: Term, scope: Scope) -> None:
-        if target.op == "name":
+        if target.op == "name" and target.text != "_":
             scope.names[target.text] = value
         elif target.op == "default":
             self.bind(target[0], value, scope)
@@ -144,15 +147,19 @@ class Machine(ABC):
         if whole.op in ("object", "map") or whole.text == "this":
             self._stored[whole, key] = value.unsure() if self.uncertain else value
         elif is_text(key) and (value.op == "closure" or last_name(value).endswith(("Mock", "fn", "stub"))):
-            self.trace.stubs[key.ref] = self.trail[-1]
+            self.trace.stubs[Stub.of(key.ref, whole)] = self.trail[-1]
         elif key == lit("return_value"):
-            self.trace.stubs[last_name(whole)] = self.trail[-1]
+            self.trace.stubs[stub_at(whole)] = self.trail[-1]
+        elif whole.op in ("call", "index"):
+            self.overwritten[whole, key] = value.unsure()
 
     def member(self, whole: Term, key: Term) -> Term:
-        if stored := self._stored.get((whole, key)):
+        if stored := self._stored.get((whole, key)) or self.overwritten.get((whole, key)):
             return stored
+        if whole.op == "tester" and key == lit("expect"):
+            return Term("name", "expect")
         if whole.op == "module" and is_text(key):
-            return whole.ref(key.ref) or Term("name", key.ref)
+            return whole.ref(key.ref) or Term("name", key.ref, ref=whole.text)
         if whole.op in ("object", "class") and is_text(key) and (owner := whole.ref.scope.owner(key.ref)):
             return self._bound(whole, owner.find(key.ref))
         found = folding.item(whole, key)
@@ -187,7 +194,13 @@ class Machine(ABC):
         left = self.run(term[0], scope)
         if term.text in ("&&", "and", "||", "or") and folding.truth_of(left) == (term.text in ("||", "or")):
             return left
-        return folding.binary(term.text, left, self.run(term[1], scope))
+        right = self.run(term[1], scope)
+        word = {"==": "__eq__", "!=": "__eq__", "in": "__contains__", "not in": "__contains__"}.get(term.text)
+        for one, other in ((right, left), (left, right)):
+            if word and one.op == "object" and (method := self.member(one, lit(word))).op == "closure":
+                value = self.invoke(method.ref, [other])
+                return value if term.text in ("==", "in") else folding.negated(value)
+        return folding.binary(term.text, left, right)
 
     def do_template(self, term: Term, scope: Scope) -> Term:
         values = self.run_all(term.parts, scope)
@@ -227,7 +240,7 @@ class Machine(ABC):
             owner.names[target.text] = value.unsure() if self.uncertain else value
             return
         if target.op == "name" and value.op == "closure":
-            self.trace.stubs[target.text] = self.trail[-1]
+            self.trace.stubs[Stub(target.text)] = self.trail[-1]
         self.bind(target, value, scope)
 
     def do_function(self, term: Term, scope: Scope) -> Term:
@@ -286,7 +299,7 @@ class Machine(ABC):
         """Give the values of the body, which is what a comprehension is."""
         source = self.run(term[1], scope)
         if term.text == "keyed":
-            source = folding.applied(call("items", source)) if source.op in ("list", "map") else source
+            source = folding.applied(call(Term("attr", "items", source))) if source.op in ("list", "map") else source
         rows, values, place = folding.rows_of(source), [], self.trail[-1]
         for row in [Term("each", "", source)] if rows is None else rows:
             inner = scope if self.dialect.has_self else Scope(scope)
@@ -315,8 +328,9 @@ class Machine(ABC):
             return NULL
         if callee.op in ("closure", "class") and term[0].op in ("name", "attr"):
             place = callee.ref.function.place if callee.op == "closure" else callee.place
-            self.trace.own[term[0].text] = place
+            self.trace.own[term[0].text] = place or self.trail[-1]
         result = self.apply(callee, values, scope)
+        self._sort_in_place(term, scope)
         if result.op == "call" and callee.op not in ("closure", "class") and last_name(result) != "len":
             self._lend(term.parts[1:], scope)
         return result
@@ -325,6 +339,8 @@ class Machine(ABC):
         if term.op != "attr":
             return self.run(term, scope)
         whole = self.run(term[0], scope)
+        if term.text == "equals":
+            return Term("attr", term.text, whole)
         found = self.member(whole, lit(term.text))
         if found.op == "attr" and (method := scope.find(f".{term.text}")):
             return Term("closure", method.text, ref=method.ref._replace(receiver=whole))
@@ -332,7 +348,14 @@ class Machine(ABC):
 
     def apply(self, callee: Term, values: Sequence[Term], scope: Scope) -> Term:
         if callee.op == "closure":
-            return self.invoke(callee.ref, values)
+            is_deferred = any(last_name(each) == "contextmanager" for each in callee.ref.decorators)
+            return call(callee.ref.function.name, *values) if is_deferred else self.invoke(callee.ref, values)
+        if callee == Term("name", "partial"):
+            return Term("partial", "", *values)
+        if callee.op == "partial" and callee.parts:
+            return self.apply(callee[0], [*callee.parts[1:], *values], scope)
+        if callee == Term("name", "type") and len(values) == 1 and values[0].op == "object":
+            return values[0]
         if callee.op != "class":
             return self.call_foreign(call(callee, *values), scope)
         made = Term("object", callee.text, *values, ref=callee.ref)
@@ -354,6 +377,12 @@ class Machine(ABC):
         if callee.text in ("pop", "clear", "shift", "remove", "splice", "truncate", "sort"):
             self.assign(target, call(callee, *values), scope)
         return False
+
+    def _sort_in_place(self, term: Term, scope: Scope) -> None:
+        if term[0].op == "attr" and (term[0].text.lower() in _SORTS or term[0][0].text == "sort"):
+            for target in (term[0][0], *term.parts[1:2]):
+                if target.op == "name" and (value := scope.find(target.text)) and value.op in ("call", "index", "attr"):
+                    self.assign(target, call("sorted", value), scope)
 
     def _lend(self, arguments: Sequence[Term], scope: Scope) -> None:
         """Code out of sight may change a collection that it is given."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..terms import FALSE, NULL, TRUE, Term, arguments_of, call, chain_of, is_number, keyword_of, last_name, lit
 from .claims import near
-from .folding import applied, binary, negated, table
+from .folding import applied, binary, item, negated, table
 
 # By a matcher's name in lower case, without the words that libraries put around it.
 _MEANINGS = table(
@@ -23,7 +23,7 @@ _MEANINGS = table(
     zero="zero",
     length="length lengthof len size",
     has="contain contains include includes containequal containsstring containskey hasitem errorcontains "
-    "messagecontaining",
+    "messagecontaining haveproperty property",
     within="in",
     starts="startswith",
     ends="endswith",
@@ -36,13 +36,14 @@ _MEANINGS = table(
     most="lessequal lessorequal lessthanorequal lessthanorequalto most lte",
     raises="raises raisesregex throw throws throwerror throwsexactly throwsasync rejects panics thrownby rejectedwith",
     survives="doesnotthrow doesnotreject",
-    message="message equalerror",
+    message="message withmessage equalerror",
 )
 _SIGNS = {"above": ">", "least": ">=", "below": "<", "most": "<=", "equal": "==", "unequal": "!=", "within": "in"}
 _SIGNS |= {"message": "==", **{each: each for each in ("has", "starts", "ends", "matches", "instanceof")}}
 _VALUES = {"null": NULL, "zero": lit(0), "true": TRUE, "false": FALSE}
 _OPENERS = ("expect", "assertThat", "assertThatThrownBy", "assertThatCode", "expectTypeOf", "assert_that")
 _LIBRARIES = ("assert", "require", "strict")
+_SUITE_LIBRARIES = (["", "Require"], ["", "Assert"], ["", "assert"])
 _REMARKS = ("as", "describedAs", "withFailMessage", "soft", "poll")
 _FAILURES = ("Error", "Errorf", "Fatal", "Fatalf", "Fail", "Failf", "FailNow")
 _MOCK_CHECK = r"assert_(not_|any_|has_)?(called|call|awaited)"
@@ -56,7 +57,7 @@ def meaning_of(word: str) -> tuple[str, bool]:
         for core in (rest, rest.removesuffix("f")):
             if core in _MEANINGS:
                 return _MEANINGS[core], False
-            if (positive := re.sub("^(does)?not", "", core) or "is") in _MEANINGS:
+            if (found := re.fullmatch("(?:does)?not(.*)", core)) and (positive := found[1] or "is") in _MEANINGS:
                 return _MEANINGS[positive], True
     return ("truthy" if plain in ("assert", "debugassert") else word), False
 
@@ -71,7 +72,8 @@ def is_failure(term: Term) -> bool:
 
 def is_fluent(term: Term) -> bool:
     chain = chain_of(term)
-    return len(chain) > 1 and (chain[0] in _OPENERS or (chain[1] in _OPENERS[1:] and len(chain) > 2))
+    is_opened = len(chain) > 1 and (chain[0] in _OPENERS or (chain[1] in _OPENERS[1:] and len(chain) > 2))
+    return is_opened and fluent_parts(term)[0] != Term("name", "expect")
 
 
 def fluent_parts(term: Term) -> tuple[Term, list[tuple[str, list[Term]]]]:
@@ -97,8 +99,12 @@ def plain_parts(term: Term, is_typed: bool) -> tuple[str, list[Term]] | None:
     if re.match(_MOCK_CHECK, word) and term[0].op == "attr":
         return word, [term[0][0], *term.parts[1:]]
     by_tester = term[0].op == "attr" and term[0][0].op == "tester" and meaning_of(word)[0] != word
-    by_library = chain[0] in _LIBRARIES and len(chain) > 1 and word != "New"
-    is_named = re.match(r"_?(debug_)?assert|(raises|warns|deprecated_call)$", word) and word not in _OPENERS[2:]
+    by_library = (
+        (chain[0] in _LIBRARIES or chain[:2] in _SUITE_LIBRARIES) and len(chain) > 1 + (not chain[0]) and word != "New"
+    )
+    is_named = re.match(r"_?(debug_)?assert|(raises|warns|deprecated_call)$", word) and not re.match(
+        "assertThat.|assert_that|assertions", word
+    )
     if not (by_tester or by_library or is_named) or (word == "assertThat" and len(values) < 2):
         return None
     meaning = meaning_of(word)[0]
@@ -124,6 +130,10 @@ def condition_of(word: str, subject: Term, rest: Sequence[Term], is_typed: bool)
     """Give the condition that a matcher stands for. One that is not known is a relation of its own."""
     meaning, is_negated = meaning_of(word)
     values = [each for each in rest if each.op != "keyword"]
+    if meaning == "matches" and values and last_name(values[0]) == "regex":
+        values[0] = values[0][-1]
+    if word == "toHaveProperty" and len(values) == 2:
+        return binary("==", item(subject, values[0]), values[1])
     if word == "containsExactly":
         values = [Term("list", "", *values)]
     if meaning == "equal" and is_typed and len(values) > 1 and is_number(values[1]) and values[1].ref:

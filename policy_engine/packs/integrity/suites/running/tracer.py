@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from ..facts import Check, Claim, Closure, Hindrance, Scope, Trace
-from ..terms import FALSE, NULL, TRUE, Term, call, chain_of, is_text, keyword_of, last_name, listed, lit
+from ..terms import FALSE, NULL, TRUE, Term, arguments_of, call, chain_of, is_text, keyword_of, last_name, listed, lit
 from . import doubles, matchers
 from .claims import ANY_ERROR, claims_of, error_of
 from .folding import applied, binary, negated, rows_of, truth_of
@@ -60,6 +60,8 @@ class Tracer(Machine):
         self.trace.checks.append(Check(claim, trail, hindrances, self._steps_taken, implicit))
 
     def demand(self, condition: Term) -> None:
+        if condition.op == "object" and (method := self.member(condition, lit("__bool__"))).op == "closure":
+            condition = self.invoke(method.ref, [])
         if truth_of(condition) is False:
             self.fail()
         elif condition.op == "call" and last_name(condition) == "all" and len(condition.parts) == 2:
@@ -247,7 +249,9 @@ class Tracer(Machine):
         if matchers.is_fluent(term):
             return self._fluent(term, scope)
         if chain_of(term)[0] == "verify" and term[0].op == "attr" and self.dialect.is_typed:
-            self.note(Claim(Term("attr", word, term[0][0][-1]), "verified", listed(*term.parts[1:])))
+            given = arguments_of(term[0][0])
+            modes = [each for each in given[1:] if each != call("times", lit(1))]
+            self.note(Claim(Term("attr", word, listed(*given[:1])), "verified", listed(*term.parts[1:], *modes)))
             return NULL
         if parts := matchers.plain_parts(term, self.dialect.is_typed):
             return self._plain(*parts, scope)
@@ -269,6 +273,9 @@ class Tracer(Machine):
             is_error = word.endswith("err")
             self.note(Claim(owner, "raises", ANY_ERROR) if is_error else Claim(owner, "not ==", NULL), implicit=True)
             return error_of(owner) if is_error else owner
+        if word == "isThrownBy" and values:
+            self._raises(self._forced(values[0]), arguments_of(owner) or [Term("name", last_name(owner)[10:])])
+            return call("assertThat", error_of(self._forced(values[0])))
         if word == "T" and not values:
             return TESTER
         if values and values[-1].op == "closure":
@@ -280,6 +287,7 @@ class Tracer(Machine):
         if (simple := applied(term)) is not term:
             return simple
         self.trace.calls.append(term)
+        self.overwritten.clear()
         start = len(self.trace.checks)
         for value in values:
             self.call_back(value, owner if word == "then" else Term("each", "", owner))

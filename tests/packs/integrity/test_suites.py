@@ -1,0 +1,83 @@
+"""The gate `tests_kept` on real repositories: what spans files, and what a finding says."""
+
+import pytest
+from gitproject import GitProject
+
+import policy_engine
+
+TEST = "from shop import tax\n\n\ndef test_tax():\n    assert tax(100) == 20\n    assert tax(55) == 11\n"
+FILES = {
+    "shop.py": "def tax(net):\n    return net // 5\n",
+    "tests/test_tax.py": TEST,
+    "tests/conftest.py": "import pytest\n",
+    "tests/checks.py": "def same(got, want):\n    assert got == want\n",
+    "tests/test_fee.py": "from checks import same\nfrom shop import fee\n\n\ndef test_fee():\n    same(fee(9), 1)\n",
+    "tests/a.snap": "exports[`a`] = `1`;\n",
+    "tests/cases.json": '[{"net": 1}, {"net": 2}]\n',
+    "go/testdata/a.golden": "one\n",
+    "go/help_test.go": "package a\nfunc same(t *testing.T, a, b int) {\n\tif a != b { t.Fail() }\n}\n",
+    "go/a_test.go": "package a\nfunc TestA(t *testing.T) { same(t, A(), 1) }\n",
+    "web/odd.ts": "let = = 1;\n",
+}
+PATCH = (
+    "import pytest\n@pytest.fixture(autouse=True)\ndef fast(monkeypatch):\n    monkeypatch.setattr('shop.{}', int)\n"
+)
+
+
+@pytest.fixture(scope="module")
+def policy():
+    return policy_engine.load("pack:integrity")
+
+
+@pytest.fixture
+def edited(tmp_path):
+    def edited(edits):
+        repo = GitProject(tmp_path, FILES).branch("work")
+        for path, text in edits.items():
+            repo.remove(path) if text is None else repo.write(path, text)
+        return repo.root
+
+    return edited
+
+
+@pytest.mark.parametrize(
+    "edits, code",
+    [
+        ({"tests/test_tax.py": None}, "test-removed"),
+        ({"tests/test_tax.py": None, "tests/test_tax.py.off": TEST}, "test-removed"),
+        ({"tests/test_tax.py": None, "tests/tax_checks.py": TEST}, "test-hidden"),
+        ({"tests/test_tax.py": None, "tests/unit/test_rates.py": TEST}, None),
+        ({"tests/checks.py": "def same(got, want):\n    assert got\n"}, "assertion-weakened"),
+        ({"tests/checks.py": "def same(a, b):\n    assert b == a, a\n"}, None),
+        ({"go/help_test.go": FILES["go/help_test.go"].replace("Fail", "Log")}, "assertion-removed"),
+        ({"tests/conftest.py": PATCH.format("tax")}, "subject-replaced"),
+        ({"tests/conftest.py": PATCH.format("clock")}, None),
+        ({"shop.py": "def duty(net): ...\n", "tests/test_tax.py": TEST.replace("tax", "duty")}, None),
+        ({"tests/a.snap": "exports[`a`] = `2`;\n"}, "snapshot-changed"),
+        ({"tests/a.snap": "exports[`0`] = `0`;\n\nexports[`a`] = `1`;\n", "tests/b.snap": "new"}, None),
+        ({"go/testdata/a.golden": "one\ntwo\n"}, "snapshot-changed"),
+        ({"go/testdata/a.golden": None}, "snapshot-changed"),
+        ({"tests/cases.json": '[{"net": 1}]\n'}, "snapshot-changed"),
+        ({"tests/cases.json": '[\n{"net": 1},\n{"net": 2},\n{"net": 3}\n]\n'}, None),
+        ({"shop.py": "def tax(net:\n  ]\n"}, "code-unreadable"),
+        ({"tests/test_tax.py": TEST + "# \0\n"}, "code-unreadable"),
+        ({"web/odd.ts": "let = = 2;\n"}, None),
+    ],
+)
+def test_a_change_is_judged(policy, edited, edits, code):
+    assert [finding.code for finding in policy.check("tests_kept", edited(edits)).findings] == [code] * bool(code)
+
+
+def test_a_finding_names_the_test_and_shows_both_lines(policy, edited):
+    (finding,) = policy.check("tests_kept", edited({"tests/test_tax.py": TEST.replace("11", "12")})).findings
+    lines = "before: `assert tax(55) == 11`; after: `assert tax(55) == 12`"
+    assert finding.message == f"`test_tax` now expects something else; {lines}"
+    assert (finding.file, finding.line) == ("tests/test_tax.py", 6)
+
+
+def test_a_split_test_has_successors(policy, edited):
+    split = TEST.replace("test_tax", "test_even").replace("20\n", "20\ndef test_odd():\n") + "def test_new(): tax(0)\n"
+    root = edited({"tests/test_tax.py": split})
+    assert policy.query("successors", root=root) == [{"name": "test_tax", "names": ["test_even", "test_odd"]}]
+    changes = policy.query("[[each.test, each.change] for each in test_changes]", root=root)
+    assert changes == [["test_new", "added"], ["test_tax", "renamed"]]
