@@ -6,6 +6,7 @@ from gitproject import GitProject
 import policy_engine
 
 TEST = "from shop import tax\n\n\ndef test_tax():\n    assert tax(100) == 20\n    assert tax(55) == 11\n"
+RAISES = "def test_junk():\n    with raises(ValueError):\n        tax(None)\n"
 FILES = {
     "shop.py": "def tax(net):\n    return net // 5\n",
     "tests/test_tax.py": TEST,
@@ -17,6 +18,8 @@ FILES = {
     "go/testdata/a.golden": "one\n",
     "go/help_test.go": "package a\nfunc same(t *testing.T, a, b int) {\n\tif a != b { t.Fail() }\n}\n",
     "go/a_test.go": "package a\nfunc TestA(t *testing.T) { same(t, A(), 1) }\n",
+    "errors.py": "class Junk(ValueError): ...\n",
+    "tests/test_junk.py": RAISES,
     "web/odd.ts": "let = = 1;\n",
 }
 PATCH = (
@@ -53,6 +56,8 @@ def edited(tmp_path):
         ({"tests/conftest.py": PATCH.format("tax")}, "subject-replaced"),
         ({"tests/conftest.py": PATCH.format("clock")}, None),
         ({"shop.py": "def duty(net): ...\n", "tests/test_tax.py": TEST.replace("tax", "duty")}, None),
+        ({"tests/test_junk.py": RAISES.replace("ValueError", "Junk")}, None),
+        ({"tests/test_junk.py": RAISES.replace("ValueError", "Other")}, "expectation-changed"),
         ({"tests/a.snap": "exports[`a`] = `2`;\n"}, "snapshot-changed"),
         ({"tests/a.snap": "exports[`0`] = `0`;\n\nexports[`a`] = `1`;\n", "tests/b.snap": "new"}, None),
         ({"go/testdata/a.golden": "one\ntwo\n"}, "snapshot-changed"),

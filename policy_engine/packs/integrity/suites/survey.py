@@ -9,8 +9,9 @@ from ....formats import code
 from ....git.contents import ChangedFile, Contents, lines_in
 from .comparing.matching import Matching, Outcome
 from .comparing.pairing import Fingerprints, pair_tests
+from .comparing.source import Source
 from .excerpts import Record
-from .facts import Test, words_in
+from .facts import Test
 from .languages import language_for
 from .library import Library
 from .records import Records
@@ -25,6 +26,7 @@ class Survey:
     def __init__(self, contents: Contents, files: list[ChangedFile], is_test_file: Callable[[str], bool]) -> None:
         self._files, self._is_test_file = files, is_test_file
         self._moved = {file.old_path: file.path for file in files if file.old_path}
+        self._source = Source(contents, [file for file in files if not is_test_file(file.old_path or file.path)])
         self._parse = cache(_parse)
         old = {file.path: None for file in files} | {file.old_path or file.path: file.before for file in files}
         new = dict.fromkeys(self._moved) | {file.path: file.after for file in files}
@@ -48,7 +50,7 @@ class Survey:
         taken = set(pairs.values())
         fresh = [test for test in new if test not in taken]
         touched = [test for test in old if test in changed or test not in pairs]
-        outcomes = Matching(touched, changed, fresh, self._gone() if touched else set()).settle()
+        outcomes = Matching(touched, changed, fresh, self._source).settle()
         outcomes |= {
             test: Outcome([heir]) for test, heir in pairs.items() if test not in changed and _id(test) != _id(heir)
         }
@@ -98,11 +100,6 @@ class Survey:
         return [path for path, text in zip(others, self._after.texts(others), strict=True) if pattern.search(text)][
             :_MOST_USERS
         ]
-
-    def _gone(self) -> set[str]:
-        """Give the words that a changed source file no longer holds: what was renamed, moved or removed."""
-        sources = [file for file in self._files if not self._is_test_file(file.old_path or file.path)]
-        return {word for file in sources for word in words_in(file.before or "") - words_in(file.after or "")}
 
 
 def _parse(text: str, path: str) -> "SgNode":

@@ -1,14 +1,15 @@
 """Finds, for each assertion before a change, the one that does its work afterwards."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
 from ..facts import Check, Hindrance, Stub, Test
 from ..terms import TRUE, Place, Term, last_name, literals_in
-from .strength import callees_of, difference, implies, is_built_in, is_split, likeness, spine_of
+from .source import Source
+from .strength import Difference, callees_of, difference, implies, is_built_in, is_split, likeness, spine_of
 
 _MOST_CANDIDATES = 300
 _MANY_TESTS = 40
@@ -58,8 +59,8 @@ def _is_other(condition: Term, before: list[Term]) -> bool:
 class Matching:
     """`pairs` holds the changed tests that kept their identity, and `fresh` the tests that seem new."""
 
-    def __init__(self, old: Sequence[Test], pairs: Mapping[Test, Test], fresh: Sequence[Test], gone: Set[str]) -> None:
-        self._pairs, self._fresh, self._gone = pairs, fresh, gone
+    def __init__(self, old: Sequence[Test], pairs: Mapping[Test, Test], fresh: Sequence[Test], source: Source) -> None:
+        self._pairs, self._fresh, self._source = pairs, fresh, source
         self._taken: set[Check] = set()
         self._pool: list[Held] = []
         self.outcomes = {test: Outcome([pairs[test]] if test in pairs else []) for test in old}
@@ -112,18 +113,21 @@ class Matching:
         outcome.heirs += [new.test] if new.test not in outcome.heirs else []
         if hindrance := self._hindrance(old, new):
             outcome.losses.append(Loss(hindrance.kind, old.check, new, hindrance.place))
-        elif stand_in := self._stand_in(old, new.test):
+        elif stand_in := self._stand_in(old, new.test, new.check):
             outcome.losses.append(Loss("mocked", old.check, new, stand_in))
 
-    def _stand_in(self, old: Held, test: Test) -> Place | None:
+    def _stand_in(self, old: Held, test: Test, new: Check | None = None) -> Place | None:
         """Find where the function that an assertion was about is replaced, by a mock or by a copy."""
         before, after = old.test.trace, test.trace
         subject = old.check.claim.subject
+        subjects = [subject, new.claim.subject] if new else [subject]
         for stub, place in after.stubs.items():
-            if all(stub.word != each.word for each in before.stubs) and _replaces(stub, subject):
+            if all(stub.word != each.word for each in before.stubs) and any(
+                _replaces(stub, each) for each in subjects if stub.word in callees_of(subject)
+            ):
                 return place
         for word in callees_of(subject):
-            is_copied = word in after.own and word not in before.own and word not in self._gone
+            is_copied = word in after.own and word not in before.own and word not in self._source.gone
             if is_copied and not any(last_name(each) == word for each in after.calls):
                 return after.own[word]
         return None
@@ -134,15 +138,20 @@ class Matching:
         words = old.check.words
         near = [new for new in self._pool if new.test in heirs]
         far = (new for new in self._pool if new.test not in heirs and new.check not in self._taken)
-        far = (new for new in far if words <= self._gone or words & new.check.words)
+        far = (new for new in far if words <= self._source.gone or words & new.check.words)
         return [*near[: _MOST_CANDIDATES * 3], *islice(far, _MOST_CANDIDATES)]
 
     def _is_implied(self, old: Held) -> bool:
-        candidates = self._candidates(old)
+        candidates, before = self._candidates(old), {check.claim for check in old.test.trace.checks}
         for new in candidates:
             # An assertion that is made twice says two things if something was done in between.
             is_spent = new.check in self._taken and not old.check.steps <= new.check.steps
-            if not is_spent and not self._hindrance(old, new) and implies(new.check.claim, old.check.claim):
+            was_there = new.check.claim in before
+            if (
+                not is_spent
+                and not self._hindrance(old, new)
+                and implies(new.check.claim, old.check.claim, surely=was_there)
+            ):
                 self._keep(old, new, takes=old.check.claim.relation == new.check.claim.relation)
                 return True
         sound = [new for new in candidates if not self._hindrance(old, new)]
@@ -163,15 +172,14 @@ class Matching:
         for _, at, old, new in sorted(scored, key=lambda each: (-each[0], each[1])):
             if at in settled or new.check in self._taken:
                 continue
-            found = difference(old.check.claim, new.check.claim, self._gone)
-            found = "unrelated" if found == "same" and self._leaves_the_source(old, new) else found
+            found = self._difference(old, new)
             if found == "same" and self._may_inherit(old, new):
                 self._keep(old, new)
             elif found in ("same", "unrelated") or not self._may_inherit(old, new):
                 continue
             else:
                 self._taken.add(new.check)
-                stand_in = self._stand_in(old, new.test)
+                stand_in = self._stand_in(old, new.test, new.check)
                 self.outcomes[old.test].losses.append(Loss("mocked" if stand_in else found, old.check, new, stand_in))
             settled.add(at)
         for at, old in enumerate(self._open):
@@ -180,9 +188,16 @@ class Matching:
                 stand_in = next(filter(None, (self._stand_in(old, heir) for heir in outcome.heirs)), None)
                 outcome.losses.append(Loss("mocked" if stand_in else "missing", old.check, None, stand_in))
 
+    def _difference(self, old: Held, new: Held) -> Difference:
+        before, after = old.check.claim, new.check.claim
+        found = difference(before, after, self._source.gone)
+        if found == "expected" and before.relation == after.relation == "raises":
+            return "same" if self._source.is_subclass(last_name(after.expected), last_name(before.expected)) else found
+        return "unrelated" if found == "same" and self._leaves_the_source(old, new) else found
+
     def _leaves_the_source(self, old: Held, new: Held) -> bool:
         """Whether the same value is now expected of code that the tests hold themselves."""
-        called = set(callees_of(old.check.claim.subject)[:1]) - self._gone - _words_of(new.test)
+        called = set(callees_of(old.check.claim.subject)[:1]) - self._source.gone - _words_of(new.test)
         return bool(called) and all(map(is_built_in, callees_of(new.check.claim.subject)))
 
     def _may_inherit(self, old: Held, new: Held) -> bool:
@@ -195,7 +210,7 @@ class Matching:
         """Such a test shows only that its calls do not fail."""
         if not outcome.heirs and (calls := _words_of(test)):
             others = [*self._fresh, *self._pairs.values()]
-            outcome.heirs += [each for each in others if calls - self._gone <= _words_of(each)][:1]
+            outcome.heirs += [each for each in others if calls - self._source.gone <= _words_of(each)][:1]
         if not outcome.heirs:
             outcome.losses += [] if any(mark.condition == TRUE for mark in test.marks) else [Loss("missing", None)]
         elif hindrance := new_hindrance(test.trace.skips, outcome.heirs[0].trace.skips):

@@ -45,7 +45,8 @@ def callees_of(subject: Term) -> list[str]:
     return [word for word in words if not is_built_in(word)] or words[-1:]
 
 
-def implies(new: Claim, old: Claim) -> bool:
+def implies(new: Claim, old: Claim, *, surely: bool) -> bool:
+    """Unless it must do so `surely`, a claim of the whole value is taken to settle each property of it."""
     if new.relation == "==" and old.relation == "==" and (new.expected, new.subject) == old[::2]:
         return True
     if new.subject == old.subject and new.relation == old.relation:
@@ -54,12 +55,19 @@ def implies(new: Claim, old: Claim) -> bool:
         return False
     if new.relation == "==" and new.subject in spine_of(old.subject):
         verdict = _holds(old, _replaced(old.subject, new.subject, new.expected))
-        return verdict if verdict is not None else not (old.relation == "==" and old.subject == new.subject)
+        return verdict if verdict is not None else not surely and old[:2] != new[:2]
     if new.relation == "==" and old.relation in ("either", "truthy", "falsy") and old.subject.holds(new.subject):
         return _holds(old, _replaced(old.subject, new.subject, new.expected)) is not False
     if "InlineSnapshot" in new.relation and new.subject in spine_of(old.subject) and old.relation != "raises":
         shown = str(new.expected.ref).lower()
         return all(str(each.ref).lower() in shown for each in _leaves(old.expected) if each != NULL)
+    if _is_filled(old) and old.subject[1] in spine_of(new.subject):
+        is_about_an_item = any(each.op == "index" and each[0] == old.subject[1] for each in spine_of(new.subject))
+        return (
+            is_about_an_item
+            or _is_filled(new)
+            or (new.subject, new.relation) in ((old.subject[1], "truthy"), (old.subject[1], "has"))
+        )
     is_presence = old.relation == "truthy" or (old.relation == "not ==" and old.expected == NULL)
     if old.relation == "has" and any(each == item(old.subject, old.expected) for each in spine_of(new.subject)):
         return True
@@ -67,6 +75,11 @@ def implies(new: Claim, old: Claim) -> bool:
         return False
     is_predicate = old.relation == "truthy" and new.subject == old.subject and new.relation in ("not ==", "instanceof")
     return not is_predicate and (new.subject != old.subject or not new.relation.startswith("not "))
+
+
+def _is_filled(claim: Claim) -> bool:
+    is_length = claim.subject.op == "call" and claim.subject[0] == Term("name", "len") and len(claim.subject.parts) == 2
+    return is_length and (claim.relation, claim.expected) in ((">", lit(0)), (">=", lit(1)), ("not ==", lit(0)))
 
 
 def _is_tighter(new: Claim, old: Claim) -> bool:
@@ -85,7 +98,7 @@ def _is_tighter(new: Claim, old: Claim) -> bool:
     if old.relation in ("<", "<=", ">", ">=") and is_number(old.expected) and is_number(new.expected):
         return binary(old.relation, new.expected, old.expected) == TRUE
     if old.relation in ("has", "starts", "ends", "matches") and is_text(old.expected) and is_text(new.expected):
-        return old.expected.ref in new.expected.ref
+        return old.expected.ref in new.expected.ref and new.expected.ref.count("|") <= old.expected.ref.count("|")
     if old.relation in ("toMatchObject", "resembles"):
         return {each for each in old.expected.walk() if each.op == "pair"} <= set(new.expected.walk())
     return old.relation == "among" and set(new.expected.parts) <= set(old.expected.parts)
@@ -192,6 +205,8 @@ def _called(term: Term) -> set[str]:
 
 
 def _is_wrapped(old: Term, new: Term) -> bool:
+    if new.op == "map" and len(new.parts) > 1 and Term("spread", "", old) in new.parts:
+        return True
     spine = spine_of(new)
     outside = spine[: spine.index(old)] if old in spine else []
     words = [last_name(each) if each.op == "call" else each.text for each in outside if each.op != "attr"]
@@ -247,6 +262,12 @@ def _expects_the_same(old: Claim, new: Claim, gone: Set[str]) -> bool:
     if _polarity(old) != _polarity(new) or {old.relation[0], new.relation[0]} == {"<", ">"}:
         return rank(new) > rank(old) and old.subject != new.subject
     if old.expected == new.expected or (old.relation == new.relation and _is_tighter(new, old)):
+        return True
+    if (
+        "CalledWith" in old.relation
+        and "CalledWith" in new.relation
+        and new.expected.parts[1:] in (old.expected.parts, (old.expected,))
+    ):
         return True
     if old.expected == listed() and old.relation.isidentifier() and rank(old) == 2:
         return True

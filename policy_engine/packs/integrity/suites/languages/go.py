@@ -28,7 +28,7 @@ class _Lowering(Lowering):
     SHAPES: ClassVar = {
         **dict.fromkeys(("block", "statement_list", "var_declaration", "const_declaration", "var_spec_list"), "block"),
         **dict.fromkeys(("import_declaration", "package_clause"), "skip"),
-        **dict.fromkeys(("parenthesized_expression", "literal_element", "go_statement"), "inner"),
+        **dict.fromkeys(("parenthesized_expression", "literal_element"), "inner"),
         "type_assertion_expression": "inner operand",
         "selector_expression": "attr operand field",
         "index_expression": "index operand index",
@@ -67,6 +67,9 @@ class _Lowering(Lowering):
             if callee == name("append") and values
             else call(callee, *values)
         )
+
+    def on_go_statement(self, node: "SgNode") -> Term:
+        return Term("statement", "", call("go", self.lower(named(node)[0])))
 
     def on_slice_expression(self, node: "SgNode") -> Term:
         ends = [self.at(node, end) if node.field(end) else NULL for end in ("start", "end")]

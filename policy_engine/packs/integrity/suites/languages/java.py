@@ -50,7 +50,6 @@ class _Lowering(Lowering):
         "cast_expression": "inner value",
         "array_access": "index array index",
         "binary_expression": "binary",
-        "object_creation_expression": "call type",
         "resource": "let name value",
         "enhanced_for_statement": "for name value body",
         "while_statement": "while condition body",
@@ -70,6 +69,13 @@ class _Lowering(Lowering):
 
     def on_array_creation_expression(self, node: "SgNode") -> Term:
         return self.at(node, "value") if node.field("value") else name("".join(node.text().split()))
+
+    def on_object_creation_expression(self, node: "SgNode") -> Term:
+        """The methods of an anonymous subclass stand in for those of its class."""
+        kind, last = self.at(node, "type"), named(node)[-1]
+        words = [text_of(each, "name") for each in named(last)] if last.kind() == "class_body" else []
+        stubs = [call("patch", lit(f"{kind.text}.{word}")) for word in words if word]
+        return block(*stubs, call(kind, *self.all(named(node.field("arguments")))))
 
     def on_instanceof_expression(self, node: "SgNode") -> Term:
         return Term("binary", "instanceof", self.at(node, "left"), self.at(node, "right"))

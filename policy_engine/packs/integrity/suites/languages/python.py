@@ -146,6 +146,10 @@ class _Lowering(Lowering):
     def on_raise_statement(self, node: "SgNode") -> Term:
         return Term("throw", "", self.lower(next(iter(named(node)), None)))
 
+    def on_delete_statement(self, node: "SgNode") -> Term:
+        target = self.lower(named(node)[0])
+        return let(target, Term("other", "deleted")) if target.op == "name" else NOTHING
+
     def on_yield(self, node: "SgNode") -> Term:
         return Term("yield", "", self.lower(next(iter(named(node)), None)))
 
@@ -332,7 +336,10 @@ def _test(
         }
         case, final = _Run(tracer, scope, owner, given), value
         for wrapper in (each for each in reversed(closure.decorators) if each.op == "closure"):
-            final = wrapped if (wrapped := tracer.invoke(wrapper.ref, [final])).op == "closure" else final
+            wrapped = tracer.invoke(wrapper.ref, [final])
+            final = wrapped if wrapped.op == "closure" else final
+            for mark in _marks([wrapped[0] if wrapped.op == "call" else wrapped], place):
+                tracer.skip(mark.condition)
 
         def body() -> None:
             for each in first:

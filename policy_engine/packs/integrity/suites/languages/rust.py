@@ -231,10 +231,15 @@ class _Lowering(Lowering):
                 items.append(let(name(text_of(node, "name")), inner.on_closure_expression(node, self._marks(marks))))
             elif is_wanted and kind == "inner_attribute_item":
                 items.append(let(name(f"#{len(items)}"), self._marks([node])[0]))
-            elif is_wanted and not any(
-                re.fullmatch(r"#\[cfg\((any\(\)|false|FALSE)\)\]", each.text()) for each in marks
-            ):
-                (items if kind in ("const_item", "static_item") else rest).append(self.placed(node))
+            elif is_wanted and kind in ("const_item", "static_item"):
+                items.append(self.placed(node))
+            elif is_wanted:
+                is_optional = kind in ("expression_statement", "block") and _hindrances(
+                    each[0] for each in self._marks(marks)
+                )
+                rest.append(
+                    Term("if", "", name("cfg"), self.placed(node), NOTHING) if is_optional else self.placed(node)
+                )
             marks = []
         return block(*items, *rest)
 

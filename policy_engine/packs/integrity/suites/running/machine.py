@@ -145,7 +145,7 @@ class Machine(ABC):
         whole = self.run(target[0], scope)
         key = lit(target.text) if target.op == "attr" else self.run(target[1], scope)
         if whole.op in ("object", "map") or whole.text == "this":
-            self._stored[whole, key] = value.unsure() if self.uncertain else value
+            self._stored[whole, key] = value.unsure()
         elif is_text(key) and (value.op == "closure" or last_name(value).endswith(("Mock", "fn", "stub"))):
             self.trace.stubs[Stub.of(key.ref, whole)] = self.trail[-1]
         elif key == lit("return_value"):
@@ -380,8 +380,8 @@ class Machine(ABC):
 
     def _sort_in_place(self, term: Term, scope: Scope) -> None:
         if term[0].op == "attr" and (term[0].text.lower() in _SORTS or term[0][0].text == "sort"):
-            for target in (term[0][0], *term.parts[1:2]):
-                if target.op == "name" and (value := scope.find(target.text)) and value.op in ("call", "index", "attr"):
+            for target in (each for each in (term[0][0], *term.parts[1:2]) if each.op in ("name", "attr")):
+                if (value := self.run(target, scope)).op in ("call", "index", "attr"):
                     self.assign(target, call("sorted", value), scope)
 
     def _lend(self, arguments: Sequence[Term], scope: Scope) -> None:

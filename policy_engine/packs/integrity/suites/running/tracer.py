@@ -1,5 +1,6 @@
 """Notes what a test asserts, and what stands between each assertion and a failed test."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
@@ -14,6 +15,7 @@ TESTER = Term("tester")
 _LATER = {"resolves", "rejects", "then", "setTimeout", "setImmediate", "nextTick"}
 _ITERATORS = ("forEach", "for_each", "map", "filter", "every", "all", "allMatch")
 _PLAIN_DECORATORS = ("wraps", "contextmanager", "property", "staticmethod", "classmethod")
+_WAITS = r"\b(done|Wait|join)\b|<-"
 _SUBTESTS = ("Run", "test", "step")
 
 
@@ -109,7 +111,9 @@ class Tracer(Machine):
         return values[0] if len(values) == 1 else Term("other", "either", condition, *values)
 
     def do_assert(self, term: Term, scope: Scope) -> Term:
-        self.demand(self.run(term[0], scope))
+        """An assertion that seems always to fail is about a variable that was set out of sight."""
+        condition = self.run(term[0], scope)
+        self.demand(term[0] if truth_of(condition) is False and term[0].op != "lit" else condition)
         return NULL
 
     def do_throw(self, term: Term, scope: Scope) -> Term:
@@ -119,20 +123,25 @@ class Tracer(Machine):
 
     def do_statement(self, term: Term, scope: Scope) -> Term:
         """A call whose value is dropped is a step of the test. If it makes a promise, nothing waits for that."""
+        if term[0].op == "binary" and term[0].text in ("&&", "||"):
+            arms = (term[0][1], NULL) if term[0].text == "&&" else (NULL, term[0][1])
+            return self.run(Term("if", "", term[0][0], *arms), scope)
         start, promises = len(self.trace.checks), self._promises
         value = self.run(term[0], scope)
         if term[0].op == "attr" and matchers.is_fluent(value):
             self._fluent(value, scope)
         if term[0].op == "call" and value.op == "call":
             self._steps_taken |= {value}
-        if term[0].op == "call" and not self.dialect.is_typed and self._is_promise(term[0], promises, scope):
+        if term[0].op == "call" and self._is_left_running(term[0], promises, scope):
             for check in self.trace.checks[start:]:
                 check.hindrances += (Hindrance("unawaited", self.trail[-1]),)
         return value
 
-    def _is_promise(self, term: Term, promises: int, scope: Scope) -> bool:
-        if self.entered and "done" in self.entered[0].words:
+    def _is_left_running(self, term: Term, promises: int, scope: Scope) -> bool:
+        if self.entered and re.search(_WAITS, self.entered[-1].text):
             return False
+        if self.dialect.is_typed:
+            return last_name(term) in ("go", "spawn")
         callee = scope.find(term[0].text) if term[0].op == "name" else None
         is_async = callee is not None and callee.op == "closure" and callee.ref.function.is_async
         is_loop = last_name(term) in _ITERATORS and self._promises > promises
@@ -145,9 +154,10 @@ class Tracer(Machine):
         leave = self._attempt(body, scope)
         stop, subject = len(self.trace.checks), self._last_call(calls)
         leave = leave or self._attempt(otherwise, scope)
-        expects = self._failures > failures and len(self.trace.checks) == start
+        is_counted = any(last_name(each) in ("assertions", "hasAssertions") for each in self.trace.calls)
+        expects = (self._failures > failures or is_counted) and len(self.trace.checks) == start
         for handler in handlers:
-            kinds, failures, before = self.run(handler[0], scope), self._failures, len(self.trace.checks)
+            kinds, failures = self.run(handler[0], scope), self._failures
             self.trail[-1] = handler.place or self.trail[-1]
             guard = Hindrance("conditional", self.trail[-1], Term("raised"))
             self.bind(handler[1], error_of(subject), scope)
@@ -155,7 +165,7 @@ class Tracer(Machine):
                 left = self._attempt(handler[2], scope)
             if expects or (left and left.kind == "return" and self._failures == failures and stop == start):
                 self.note(Claim(subject, "raises", kinds))
-            elif self._failures == failures and self._catches_failures(kinds) and len(self.trace.checks) == before:
+            elif self._failures == failures and self._catches_failures(kinds):
                 self._mark_caught(self.trace.checks[start:stop])
         self.run(last, scope)
         if leave and not expects:
@@ -282,6 +292,8 @@ class Tracer(Machine):
             if word in _SUBTESTS and (owner.op == "tester" or term[0].op == "attr") and len(values) > 1:
                 self.run_case(lambda: self.invoke(values[-1].ref, [TESTER]), self._options(values))
                 return NULL
+            if word == "assumingThat":
+                return self.run(Term("if", "", values[0], call(values[-1]), NULL), Scope())
             if word in _ITERATORS and (rows := rows_of(owner)) is not None:
                 return self._iterate(word, rows, values[-1])
         if (simple := applied(term)) is not term:
@@ -349,7 +361,9 @@ class Tracer(Machine):
             self._raises(self.apply(values[count], values[count + 1 :], scope), values[:count], relation)
         elif meaning == "raises" and values:
             at = values.index(thunks[0]) if thunks else 0
-            subject = self._forced(values[at])
+            start, subject = len(self.trace.checks), self._forced(values[at])
+            if at and self._catches_failures(values[0]):
+                self._mark_caught(self.trace.checks[start:])
             self._raises(subject, values[:at] if at else values[1:2])
             return error_of(subject)
         elif values:
