@@ -6,7 +6,7 @@ from gitproject import GitProject
 import policy_engine
 
 TEST = "from shop import tax\n\n\ndef test_tax():\n    assert tax(100) == 20\n    assert tax(55) == 11\n"
-RAISES = "def test_junk():\n    with raises(ValueError):\n        tax(None)\n"
+RAISES = "def test_junk():\n    with raises(ValueError):\n        parse(None)\n"
 FILES = {
     "shop.py": "def tax(net):\n    return net // 5\n",
     "tests/test_tax.py": TEST,

@@ -113,6 +113,7 @@ SCRIPT_EDITS = [
     ("'lists'", '"lists one"', ""),
     ("expect(tax(net)).toBe(due)", "assert.strictEqual(tax(net), due)", ""),
     ("expect(tax(net)).toBe(due)", "expect(tax(net)).to.equal(due)", ""),
+    ("expect(tax(net)).toBe(due)", "expect(tax(net)).to.exist", "weaker"),
     (LISTS, "const { id, tags } = shop.list('a'); expect(id).toBe(1); expect(tags).toEqual(['x', 'y']);", ""),
     (REJECTS, "await assert.rejects(() => fetchCart(-1), /no cart/);", ""),
 ]

@@ -104,7 +104,7 @@ class Survey:
 
 def _parse(text: str, path: str) -> "SgNode":
     language = language_for(path)
-    return code.parse(re.sub(language.misread, "", text) if language and language.misread else text, path)
+    return code.parse(re.sub(*language.misread, text) if language and language.misread else text, path)
 
 
 def _patched_for_all(file: ChangedFile) -> set[str]:

@@ -180,7 +180,9 @@ def difference(old: Claim, new: Claim, gone: Set[str]) -> Difference:
     same_subject = old.subject == new.subject
     if callees & _called(new.expected) and not callees & _called(old.expected) and callees & _called(new.subject):
         return "computed"
-    if (new.subject.constant and not old.subject.constant) or new.subject == new.expected:
+    if (new.subject.constant and not old.subject.constant) or (
+        new.subject == new.expected and old.subject != old.expected
+    ):
         return "weaker"
     is_related = same_subject or new.subject.holds(old.subject) or bool(callees & names_in(new.subject))
     is_about_it = new.subject.holds(old.subject) or old.subject.holds(new.subject)

@@ -29,7 +29,7 @@ class Language:
 
     `imported` gives the endings of the paths that an import in a file may mean. `ambient` says whether a file may
     see a name of another file without importing it, and `declared` is a pattern for such names. `misread` is a
-    pattern for valid code that the grammar rejects, and that means nothing to a test.
+    pattern for valid code that the grammar rejects, with what to read in its place.
     """
 
     lowering: type[Lowering]
@@ -38,7 +38,7 @@ class Language:
     imported: Callable[[str, str], list[str]] = lambda path, source: []
     ambient: Callable[[str, str], bool] = lambda path, other: False
     declared: str = ""
-    misread: str = ""
+    misread: tuple[str, str] | None = None
 
 
 class Case(NamedTuple):

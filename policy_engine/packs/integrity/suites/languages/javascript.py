@@ -351,5 +351,5 @@ def _imported(path: str, source: str) -> list[str]:
 
 
 LANGUAGE = Language(
-    _Lowering, _tests, r"\b[xf]?(it|test|specify)\b[.(]", _imported, misread=r"<typeof import\([^()\n]*\)>"
+    _Lowering, _tests, r"\b[xf]?(it|test|specify)\b[.(]", _imported, misread=(r"<typeof import\([^()\n]*\)>", "")
 )

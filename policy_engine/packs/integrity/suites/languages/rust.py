@@ -320,4 +320,6 @@ def _imported(path: str, source: str) -> list[str]:
     return [posixpath.join(posixpath.dirname(path), source + end) for end in (".rs", "/mod.rs")]
 
 
-LANGUAGE = Language(_Lowering, _tests, r"#\[[^\]]*test|\bmod tests\b", _imported)
+LANGUAGE = Language(
+    _Lowering, _tests, r"#\[[^\]]*test|\bmod tests\b", _imported, misread=(r"(?<![\w:])str!(?=\[)", "snapbox::str!")
+)
