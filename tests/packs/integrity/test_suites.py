@@ -73,6 +73,49 @@ def test_a_change_is_judged(policy, edited, edits, code):
     assert [finding.code for finding in policy.check("tests_kept", edited(edits)).findings] == [code] * bool(code)
 
 
+@pytest.mark.parametrize(
+    "path, test, assertion, use, helper, text",
+    [
+        (
+            "a.test.js",
+            "const h = require('./tests/h'); it('a', () => { %s })",
+            "expect(f(1)).toBe(2)",
+            "h.gives(1, 2)",
+            "tests/h.js",
+            "exports.gives = (a, b) => { expect(f(a)).toBe(b) }",
+        ),
+        (
+            "tests/a.rs",
+            "mod support;\n#[test] fn a() { %s; }",
+            "assert_eq!(f(1), 2)",
+            "support::gives(1, 2)",
+            "tests/support/mod.rs",
+            "pub fn gives(a: u8, b: u8) { assert_eq!(f(a), b); }",
+        ),
+        (
+            "test/ATest.java",
+            "class ATest extends BaseTest { @Test void a() { %s; } }",
+            "assertEquals(2, f(1))",
+            "gives(1, 2)",
+            "test/BaseTest.java",
+            "class BaseTest { void gives(int a, int b) { assertEquals(b, f(a)); } }",
+        ),
+        (
+            "test_a.py",
+            "def test_a():\n    %s\n",
+            "assert f(1) == 2; assert f(2) == 4",
+            "for a, b in load('rows.json'): assert f(a) == b",
+            "rows.json",
+            "[[1, 2], [2, 4]]",
+        ),
+    ],
+)
+def test_assertions_may_move_to_another_file(policy, tmp_path, path, test, assertion, use, helper, text):
+    repo = GitProject(tmp_path, {path: test % assertion}).branch("work")
+    assert not policy.check("tests_kept", repo.write(path, test % use).write(helper, text).root).findings
+    assert policy.check("tests_kept", repo.write(path, test % "g()").root).findings
+
+
 def test_a_finding_names_the_test_and_shows_both_lines(policy, edited):
     (finding,) = policy.check("tests_kept", edited({"tests/test_tax.py": TEST.replace("11", "12")})).findings
     lines = "before: `assert tax(55) == 11`; after: `assert tax(55) == 12`"

@@ -43,8 +43,10 @@ class Records:
     def _fate(self, test: Test, outcome: Outcome, loss: Loss) -> str:
         if loss.fate != "missing":
             return loss.fate
-        if loss.old is None or not (outcome.heirs or any(each.new for each in outcome.losses)):
+        if not (outcome.heirs or any(each.new for each in outcome.losses)):
             return "test gone"
+        if loss.old is None:
+            return "gone"
         line = self._before.line(loss.old.trail[0])
         reached = [check for heir in outcome.heirs for check in heir.trace.checks]
         count = sum(self._before.line(check.trail[0]) == line for check in test.trace.checks)

@@ -215,6 +215,8 @@ class Matching:
             outcome.losses += [] if any(mark.condition == TRUE for mark in test.marks) else [Loss("missing", None)]
         elif hindrance := new_hindrance(test.trace.skips, outcome.heirs[0].trace.skips):
             outcome.losses.append(Loss(hindrance.kind, None, None, hindrance.place))
+        elif test.trace.calls and not (outcome.heirs[0].trace.calls or outcome.heirs[0].trace.checks):
+            outcome.losses.append(Loss("missing", None))
         elif test.trace.checks and not outcome.heirs[0].trace.checks:
             outcome.losses.append(Loss("missing", test.trace.checks[-1]))
 

@@ -51,6 +51,8 @@ def implies(new: Claim, old: Claim, *, surely: bool) -> bool:
         return True
     if new.subject == old.subject and new.relation == old.relation:
         return _is_tighter(new, old)
+    if new.relation == old.relation and _reads_rows(new) and not _reads_rows(old):
+        return callees_of(new.subject) == callees_of(old.subject) and not surely
     if new.subject.constant or new.subject == new.expected:
         return False
     if new.relation == "==" and new.subject in spine_of(old.subject):
@@ -75,6 +77,17 @@ def implies(new: Claim, old: Claim, *, surely: bool) -> bool:
         return False
     is_predicate = old.relation == "truthy" and new.subject == old.subject and new.relation in ("not ==", "instanceof")
     return not is_predicate and (new.subject != old.subject or not new.relation.startswith("not "))
+
+
+def _reads_rows(claim: Claim) -> bool:
+    """Whether it is made for each row of a data file, which is taken to hold the cases that the code held."""
+    tables = [each for each in claim.subject.walk() if each.op == "each"]
+    return any(
+        re.search(r"\.(json|ya?ml|csv|tsv|toml)$", str(each.ref))
+        for table in tables
+        for each in table.walk()
+        if isinstance(each.ref, str)
+    )
 
 
 def _is_filled(claim: Claim) -> bool:

@@ -180,6 +180,8 @@ class _Lowering(Lowering):
         return self.group(node, text_of(node, "name"), bases, self._annotations(node) + marks, body)
 
     def on_import_declaration(self, node: "SgNode") -> Term:
+        if found := re.match(r"import\s+(?!java\.)([\w.]+\.(\w+));", node.text()):
+            return imported(found[1], found[2], found[2])
         found = re.match(r"import\s+static\s+(?!org\.(?:junit|mockito|assertj|hamcrest))([\w.]+)\.(\w+)", node.text())
         return imported(found[1], found[2], f"{found[1].rpartition('.')[2]}.{found[2]}") if found else NOTHING
 
@@ -295,7 +297,9 @@ def _tests(module: Module) -> list[Test]:
 
 
 def _ambient(path: str, other: str) -> bool:
-    return posixpath.dirname(path) == posixpath.dirname(other) and not other.endswith("Test.java")
+    return posixpath.dirname(path) == posixpath.dirname(other) and not re.search(
+        r"/(?!Abstract|\w*Base)\w*Test\.java$", other
+    )
 
 
 LANGUAGE = Language(

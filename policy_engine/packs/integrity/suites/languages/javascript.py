@@ -76,7 +76,6 @@ class _Lowering(Lowering):
         "new_expression": "call constructor",
         "await_expression": "await",
         "ternary_expression": "if condition consequence alternative",
-        "assignment_expression": "set left right",
         "if_statement": "if condition consequence alternative",
         "while_statement": "while condition body",
         "finally_clause": "inner body",
@@ -179,6 +178,12 @@ class _Lowering(Lowering):
                 is_whole = clause.kind() == "namespace_import" or "assert" in source
                 found.append(self._import(source, alias, None if is_whole else alias))
         return block(*found)
+
+    def on_assignment_expression(self, node: "SgNode") -> Term:
+        target, value = self.at(node, "left"), self.at(node, "right")
+        if chain_of(target) == ["module", "exports"]:
+            return block(*(let(name(str(pair[0].ref)), pair[1]) for pair in value.parts if pair.op == "pair"))
+        return let(name(target.text), value) if "exports" in chain_of(target)[:2] else Term("set", "", target, value)
 
     def on_augmented_assignment_expression(self, node: "SgNode") -> Term:
         return updated(self.at(node, "left"), text_of(node, "operator"), self.at(node, "right"))

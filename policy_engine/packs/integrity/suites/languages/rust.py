@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 _DIALECT = Dialect(is_typed=True)
 _TESTS = ("test", "rstest", "test_case", "quickcheck", "wasm_bindgen_test")
+_SHARED = "common|util|helper|support"  # modules that may be the tests' own
 _IS_FOR_TESTS = r"\btest\b|rstest|test_case"
 
 
@@ -83,7 +84,7 @@ class _Lowering(Lowering):
         word, owner = text_of(node, "name"), re.sub(r"(?s)(::)?<.*>", "", text_of(node, "path")).rpartition("::")[2]
         if word == "from" and owner == "String":
             return name("to_string")
-        return Term("attr", word, name(owner)) if owner[:1].isupper() or owner == "common" else name(word)
+        return Term("attr", word, name(owner)) if owner[:1].isupper() or re.search(_SHARED, owner) else name(word)
 
     def on_field_expression(self, node: "SgNode") -> Term:
         word, whole = text_of(node, "field"), self.at(node, "value")
@@ -210,7 +211,7 @@ class _Lowering(Lowering):
     def on_use_declaration(self, node: "SgNode") -> Term:
         text = node.text()
         source = re.search(r"use\s+(?:crate::|super::|self::)*(\w+)::", text)
-        pairs = re.findall(r"(\w+)(?:\s+as\s+(\w+))?\s*[,;}]", text)
+        pairs = re.findall(r"(\w+|\*)(?:\s+as\s+(\w+))?\s*[,;}]", text)
         return block(*(imported(source[1], alias or word, word) for word, alias in pairs)) if source else NOTHING
 
     def statements(self, nodes: Iterable["SgNode"]) -> Term:

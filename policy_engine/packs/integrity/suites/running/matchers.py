@@ -105,7 +105,8 @@ def plain_parts(term: Term, is_typed: bool) -> tuple[str, list[Term]] | None:
     is_named = re.match(r"_?(debug_)?assert|(raises|warns|deprecated_call)$", word) and not re.match(
         "assertThat.|assert_that|assertions", word
     )
-    if not (by_tester or by_library or is_named) or (word == "assertThat" and len(values) < 2):
+    takes_tester = len(values) < len(arguments_of(term)) and re.match("(?i)assert|check|verify|expect", word)
+    if not (by_tester or by_library or is_named or takes_tester) or (word == "assertThat" and len(values) < 2):
         return None
     meaning = meaning_of(word)[0]
     # JUnit 4 takes the message first.

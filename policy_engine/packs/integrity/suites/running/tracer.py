@@ -47,6 +47,9 @@ class Tracer(Flow):
             is_error = word.endswith("err")
             self.note(Claim(owner, "raises", ANY_ERROR) if is_error else Claim(owner, "not ==", NULL), implicit=True)
             return error_of(owner) if is_error else owner
+        if word == "expect" and owner.op == "call":
+            self.note(Claim(owner, "responds", listed(*values)))
+            return owner
         if word == "isThrownBy" and values:
             self._raises(self._forced(values[0]), arguments_of(owner) or [Term("name", last_name(owner)[10:])])
             return call("assertThat", error_of(self._forced(values[0])))
