@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 _DIALECT = Dialect(is_typed=True, catches_failures=("AssertionError", "AssertionFailedError", "Error", "Throwable"))
-_TESTS = ("Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Property", "Theory")
+_TESTS = r"(?!Before|After)\w*Test|TestFactory|TestTemplate|Property|Theory"
 _SET_UP = ("BeforeAll", "BeforeClass", "BeforeEach", "Before", "BeforeMethod")
 
 
@@ -271,7 +271,7 @@ def _test(group: tuple[str, ...], value: Term, scope: Scope, marks: list[Hindran
 
 
 def _is_test(value: Term) -> bool:
-    return any(last_name(each) in _TESTS for each in value.ref.decorators)
+    return any(re.fullmatch(_TESTS, last_name(each)) for each in value.ref.decorators)
 
 
 def _collect(found: Term, group: tuple[str, ...], marks: list[Hindrance]) -> Iterator[Test]:
