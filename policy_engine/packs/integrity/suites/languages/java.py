@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
-from ..facts import Hindrance, Scope, Test
+from ..facts import Function, Hindrance, Scope, Test
 from ..running.folding import rows_of
 from ..running.machine import Dialect
 from ..running.tracer import Tracer
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 _DIALECT = Dialect(is_typed=True, catches_failures=("AssertionError", "AssertionFailedError", "Error", "Throwable"))
-_TESTS = ("Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Property", "Theory")
+_TESTS = r"(?!Before|After)\w*Test|TestFactory|TestTemplate|Property|Theory"
 _SET_UP = ("BeforeAll", "BeforeClass", "BeforeEach", "Before", "BeforeMethod")
 
 
@@ -50,7 +50,6 @@ class _Lowering(Lowering):
         "cast_expression": "inner value",
         "array_access": "index array index",
         "binary_expression": "binary",
-        "object_creation_expression": "call type",
         "resource": "let name value",
         "enhanced_for_statement": "for name value body",
         "while_statement": "while condition body",
@@ -70,6 +69,13 @@ class _Lowering(Lowering):
 
     def on_array_creation_expression(self, node: "SgNode") -> Term:
         return self.at(node, "value") if node.field("value") else name("".join(node.text().split()))
+
+    def on_object_creation_expression(self, node: "SgNode") -> Term:
+        """The methods of an anonymous subclass stand in for those of its class."""
+        kind, last = self.at(node, "type"), named(node)[-1]
+        words = [text_of(each, "name") for each in named(last)] if last.kind() == "class_body" else []
+        stubs = [call("patch", lit(f"{kind.text}.{word}")) for word in words if word]
+        return block(*stubs, call(kind, *self.all(named(node.field("arguments")))))
 
     def on_instanceof_expression(self, node: "SgNode") -> Term:
         return Term("binary", "instanceof", self.at(node, "left"), self.at(node, "right"))
@@ -174,6 +180,8 @@ class _Lowering(Lowering):
         return self.group(node, text_of(node, "name"), bases, self._annotations(node) + marks, body)
 
     def on_import_declaration(self, node: "SgNode") -> Term:
+        if found := re.match(r"import\s+(?!java\.)([\w.]+\.(\w+));", node.text()):
+            return imported(found[1], found[2], found[2])
         found = re.match(r"import\s+static\s+(?!org\.(?:junit|mockito|assertj|hamcrest))([\w.]+)\.(\w+)", node.text())
         return imported(found[1], found[2], f"{found[1].rpartition('.')[2]}.{found[2]}") if found else NOTHING
 
@@ -190,14 +198,17 @@ def _marks(decorators: Sequence[Term]) -> list[Hindrance]:
     return found
 
 
-def _cell(text: str, place: Place | None) -> Term:
+def _cell(text: str, place: Place | None, is_string: bool) -> Term:
+    if is_string and text:
+        return lit(text.strip(), place)
     number = number_in(text.strip()) if re.match(r"\s*-?\d", text) else None
     return lit(
         {"": None, "true": True, "false": False}.get(text.strip(), text.strip()) if number is None else number, place
     )
 
 
-def _rows(source: Term, title: str, scope: Scope, tracer: Tracer) -> list[Sequence[Term]]:
+def _rows(source: Term, function: Function, scope: Scope, tracer: Tracer) -> list[Sequence[Term]]:
+    title = function.name
     word, table = last_name(source), keyword_of(source, "value", "textBlock", "names", "dataProvider")
     table = table or next((each[0] if each.op == "keyword" else each for each in source.parts[1:]), lit(title))
     items = table.parts if table.op == "list" else [table]
@@ -215,7 +226,9 @@ def _rows(source: Term, title: str, scope: Scope, tracer: Tracer) -> list[Sequen
             )
             for line, place in lines
         ]
-        return [[_cell(cell, place) if not cell.isspace() else lit("", place) for cell in row] for row, place in rows]
+        head = function.text.partition(f"{title}(")[2].partition(")")[0]
+        strings = {at for at, each in enumerate(head.split(",")) if "String" in each}
+        return [[_cell(cell, place, at in strings) for at, cell in enumerate(row)] for row, place in rows]
     if word in ("MethodSource", "Test"):
         makers = [scope.find(str(each.ref)) for each in items]
         made = [tracer.invoke(each.ref, []) if each and each.op == "closure" else table for each in makers]
@@ -249,10 +262,16 @@ def _test(group: tuple[str, ...], value: Term, scope: Scope, marks: list[Hindran
         tracer.expecting([raises] if raises else None, lambda: tracer.invoke(closure, row))
 
     def run(tracer: Tracer, _: Sequence[Term]) -> None:
-        for row in [row for each in sources for row in _rows(each, title, scope, tracer)] if sources else [()]:
+        for row in (
+            [row for each in sources for row in _rows(each, closure.function, scope, tracer)] if sources else [()]
+        ):
             tracer.run_case(partial(run_row, tracer, row))
 
     return Test(group, title, closure, marks, first, follower(_DIALECT, closure, marks, [Case()], run))
+
+
+def _is_test(value: Term) -> bool:
+    return any(re.fullmatch(_TESTS, last_name(each)) for each in value.ref.decorators)
 
 
 def _collect(found: Term, group: tuple[str, ...], marks: list[Hindrance]) -> Iterator[Test]:
@@ -266,9 +285,8 @@ def _collect(found: Term, group: tuple[str, ...], marks: list[Hindrance]) -> Ite
     for key, value in scope.names.items():
         if value.op == "class" and key != "__class__":
             yield from _collect(value, group, marks)
-        elif value.op == "closure":
-            if any(last_name(each) in _TESTS for each in value.ref.decorators) or (is_old_style and key[:4] == "test"):
-                yield _test(group, value, scope, marks)
+        elif value.op == "closure" and (_is_test(value) or (is_old_style and key.startswith("test"))):
+            yield _test(group, value, scope, marks)
 
 
 def _tests(module: Module) -> list[Test]:
@@ -279,7 +297,9 @@ def _tests(module: Module) -> list[Test]:
 
 
 def _ambient(path: str, other: str) -> bool:
-    return posixpath.dirname(path) == posixpath.dirname(other) and not other.endswith("Test.java")
+    return posixpath.dirname(path) == posixpath.dirname(other) and not re.search(
+        r"/(?!Abstract|\w*Base)\w*Test\.java$", other
+    )
 
 
 LANGUAGE = Language(

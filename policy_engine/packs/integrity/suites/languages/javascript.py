@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
-from ..facts import Closure, Hindrance, Scope, Test
+from ..facts import Closure, Hindrance, Scope, Stub, Test
 from ..running.doubles import skip_options
 from ..running.folding import negated, rows_of, truth_of
 from ..running.machine import Dialect
@@ -76,7 +76,6 @@ class _Lowering(Lowering):
         "new_expression": "call constructor",
         "await_expression": "await",
         "ternary_expression": "if condition consequence alternative",
-        "assignment_expression": "set left right",
         "if_statement": "if condition consequence alternative",
         "while_statement": "while condition body",
         "finally_clause": "inner body",
@@ -180,6 +179,12 @@ class _Lowering(Lowering):
                 found.append(self._import(source, alias, None if is_whole else alias))
         return block(*found)
 
+    def on_assignment_expression(self, node: "SgNode") -> Term:
+        target, value = self.at(node, "left"), self.at(node, "right")
+        if chain_of(target) == ["module", "exports"]:
+            return block(*(let(name(str(pair[0].ref)), pair[1]) for pair in value.parts if pair.op == "pair"))
+        return let(name(target.text), value) if "exports" in chain_of(target)[:2] else Term("set", "", target, value)
+
     def on_augmented_assignment_expression(self, node: "SgNode") -> Term:
         return updated(self.at(node, "left"), text_of(node, "operator"), self.at(node, "right"))
 
@@ -253,7 +258,9 @@ class _Collector(Tracer):
             keeps_rest = factory.op == "map" or any(re.search("Actual|Original", word) for word in words)
             for alias in (alias for alias, origin in self.module.origins.items() if _stem(origin) == source):
                 names = [alias, *re.findall(rf"\b{re.escape(alias)}\.(\w+)\(", self.module.text)]
-                self.trace.stubs |= {each: place for each in names if each in words or not keeps_rest}
+                self.trace.stubs |= {
+                    Stub(each, frozenset([alias.lower()])): place for each in names if each in words or not keeps_rest
+                }
 
     def _declare(self, term: Term, first: str, modifiers: list[str]) -> None:
         values, place = arguments_of(term), self.trail[-1]
@@ -329,7 +336,7 @@ def _test(collector: _Collector, group: _Group, body: Term, cases: list[Case], m
             tracer.invoke(hook.ref, [TESTER])
 
     closure: Closure = body.ref
-    inputs = [*inputs_of(cases), *(each for _, each in hooks), *map(name, collector.trace.stubs)]
+    inputs = [*inputs_of(cases), *(each for _, each in hooks), *(name(each.word) for each in collector.trace.stubs)]
     follow = follower(_DIALECT, closure, marks, cases, run, collector.trace)
     return Test(group.names[:-1], group.names[-1], closure, marks, inputs, follow)
 
@@ -348,4 +355,6 @@ def _imported(path: str, source: str) -> list[str]:
     return [stem + middle + end for middle in ("", "/index") for end in _EXTENSIONS] if source.startswith(".") else []
 
 
-LANGUAGE = Language(_Lowering, _tests, r"\b[xf]?(it|test|specify)\b[.(]", _imported)
+LANGUAGE = Language(
+    _Lowering, _tests, r"\b[xf]?(it|test|specify)\b[.(]", _imported, misread=(r"<typeof import\([^()\n]*\)>", "")
+)

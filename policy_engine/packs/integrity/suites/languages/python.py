@@ -146,6 +146,10 @@ class _Lowering(Lowering):
     def on_raise_statement(self, node: "SgNode") -> Term:
         return Term("throw", "", self.lower(next(iter(named(node)), None)))
 
+    def on_delete_statement(self, node: "SgNode") -> Term:
+        target = self.lower(named(node)[0])
+        return let(target, Term("other", "deleted")) if target.op == "name" else NOTHING
+
     def on_yield(self, node: "SgNode") -> Term:
         return Term("yield", "", self.lower(next(iter(named(node)), None)))
 
@@ -256,6 +260,10 @@ def _fixture_mark(value: Term | None) -> Term | None:
     return next((each for each in decorators if last_name(each) == "fixture"), None)
 
 
+def _is_autouse(value: Term) -> bool:
+    return keyword_of(_fixture_mark(value) or NULL, "autouse") == TRUE
+
+
 def _parameters(closure: Closure) -> list[str]:
     return [each.text for each in closure.function.code[0] if each.op == "name" and each.text not in ("self", "cls")]
 
@@ -320,7 +328,7 @@ def _test(
         [members[key] for key in keys if members.get(key, NULL).op == "closure"] for keys in (_SET_UP, _TEAR_DOWN)
     )
     used = [str(each.ref) for mark in decorators if last_name(mark) == "usefixtures" for each in arguments_of(mark)]
-    used += [key for key, each in _visible(scope) if keyword_of(_fixture_mark(each) or NULL, "autouse") == TRUE]
+    used += [key for key, each in _visible(scope) if _is_autouse(each)]
 
     def run(tracer: Tracer, given: Sequence[Term]) -> None:
         tracer.trace.stubs |= {
@@ -328,7 +336,10 @@ def _test(
         }
         case, final = _Run(tracer, scope, owner, given), value
         for wrapper in (each for each in reversed(closure.decorators) if each.op == "closure"):
-            final = wrapped if (wrapped := tracer.invoke(wrapper.ref, [final])).op == "closure" else final
+            wrapped = tracer.invoke(wrapper.ref, [final])
+            final = wrapped if wrapped.op == "closure" else final
+            for mark in _marks([wrapped[0] if wrapped.op == "call" else wrapped], place):
+                tracer.skip(mark.condition)
 
         def body() -> None:
             for each in first:
@@ -340,7 +351,7 @@ def _test(
         case.known["monkeypatch"] = case.known["mocker"] = TESTER
         case.supply([*used, *_parameters(closure)], body)
 
-    around = [*first, *last, *filter(None, map(scope.find, used)), *map(name, top.stubs)]
+    around = [*first, *last, *filter(None, map(scope.find, used)), *(name(each.word) for each in top.stubs)]
     follow = follower(_DIALECT, closure, marks, cases, run, top)
     return Test(group, key, closure._replace(scope=scope), marks, [*decorators, *inputs_of(cases), *around], follow)
 
@@ -376,6 +387,10 @@ def _is_collected(group: Term) -> bool:
 def _tests(module: Module) -> list[Test]:
     tracer = Tracer(_DIALECT, Place(module.path, 1))
     top = tracer.follow([], lambda: tracer.run(module.code, module.scope))
+    for shared in module.neighbours("autouse"):
+        module.scope.names = {
+            key: value for key, value in shared.names.items() if _is_autouse(value)
+        } | module.scope.names
     marks = list(top.skips)
     if not re.fullmatch(r"test_.*|.*_test\.py|tests?\.py", posixpath.basename(module.path)):
         marks.append(Hindrance("hidden", None))
