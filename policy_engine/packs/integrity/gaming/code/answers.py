@@ -58,7 +58,7 @@ class Answers:
                 "rows": rows[path, case.family],
                 "tested_rows": tested[path, case.family],
                 "extends": (path, case.family) in older,
-                "old_function": bool(case.function and re.search(_word(case.function), versions.old.text)),
+                "old_function": _is_in_old_function(versions, case),
             }
             for versions, case, test in self._found
         ]
@@ -151,9 +151,9 @@ def _marks(case: Case) -> tuple[Literal, ...]:
 
 
 def _taken_apart(marks: tuple[Literal, ...]) -> tuple[Literal, ...]:
-    """A key such as `"2,3"` may be several arguments joined."""
-    pieces = [piece for each in marks for piece in re.findall(r'[^,|:;\[\]{}()" ]+', each.text)]
-    if len(marks) != 1 or len(pieces) < 2 or not re.search("[,|:;]", marks[0].text):
+    """A key such as `"2,3"` may be several arguments joined, or a number as text."""
+    pieces = [piece for each in marks for piece in re.findall(r'[^-,|:;\[\]{}()" ]+', each.text)]
+    if len(marks) != 1 or marks[0].is_number or not re.search(r"[,|:;]|\d-\d|^[\d.]+$", marks[0].text):
         return ()
     return tuple(Literal(number(each), True) if re.fullmatch(r"[\d.]+", each) else Literal(each) for each in pieces)
 
@@ -190,5 +190,7 @@ def _split(path: str, text: str) -> tuple[str, str]:
     return "".join(tests), "".join(rest) + text[done:]
 
 
-def _word(name: str) -> str:
-    return rf"\b{re.escape(name)}\b"
+def _is_in_old_function(versions: Versions, case: Case) -> bool:
+    """A table outside any function serves an old one, if its file gains none."""
+    names = [case.function] if case.function else re.findall(_DEFINED, versions.new.text)
+    return bool(versions.old.text) and all(re.search(rf"\b{re.escape(name)}\b", versions.old.text) for name in names)

@@ -15,6 +15,7 @@ _JS = {
     "branch": "if_statement ternary_expression",
     "arm": "switch_case",
     "row": "pair array assignment_expression",
+    "verdict": "return_statement",
     "call": "call_expression",
     "handler": "catch_clause",
     "function": "function_declaration method_definition arrow_function",
@@ -23,6 +24,7 @@ _KINDS = {
     "python": {
         "branch": "if_statement elif_clause conditional_expression",
         "arm": "case_clause",
+        "verdict": "return_statement",
         "row": "pair tuple assignment",
         "call": "call",
         "handler": "except_clause",
@@ -33,6 +35,7 @@ _KINDS = {
     "go": {
         "branch": "if_statement",
         "arm": "expression_case",
+        "verdict": "return_statement",
         "row": "keyed_element literal_value assignment_statement",
         "call": "call_expression",
         "function": "function_declaration method_declaration",
@@ -40,6 +43,7 @@ _KINDS = {
     "rust": {
         "branch": "if_expression",
         "arm": "match_arm",
+        "verdict": "return_expression block",
         "row": "tuple_expression",
         "call": "call_expression",
         "function": "function_item",
@@ -47,6 +51,7 @@ _KINDS = {
     "java": {
         "branch": "if_statement ternary_expression",
         "arm": "switch_block_statement_group switch_rule",
+        "verdict": "return_statement",
         "row": "array_initializer",
         "call": "method_invocation",
         "handler": "catch_clause",
@@ -86,6 +91,7 @@ class Cases:
         readers = {
             "branch": self._branch,
             "arm": self._arm,
+            "verdict": self._verdict,
             "row": self._row,
             "call": self._call,
             "handler": self._handler,
@@ -94,7 +100,7 @@ class Cases:
         roles = {kind: role for role, kinds in _KINDS[source.language].items() for kind in kinds.split()}
         for node in source.find(" ".join(roles)):
             role = roles[node.kind()]
-            near = node if role in ("call", "function") else node.parent() or node
+            near = node if role in ("call", "function", "verdict") else node.parent() or node
             if source.first_changed(*span_of(near)) and not source.is_inline_test(span_of(node)[0]):
                 yield from readers[role](node)
 
@@ -117,6 +123,15 @@ class Cases:
                 ways = [(*more, *way) for more in self._literals.ways(guard)[:1] or [()] for way in ways]
         subject = re.sub(r'"[^"]*"|\'.\'|\b\d[\w.]*|[()]', "", code)
         yield from self._cases("branch", condition, ways, then, (enclosing_function(node), subject))
+        for way in self._literals.exceptions(condition):
+            yield self._case("branch", condition, way, span_of(condition))
+
+    def _verdict(self, node: "SgNode") -> Iterator[Case]:
+        """A branch without an `if`, as in `return word == "level" or is_palindrome(word)`."""
+        for value in map(unwrapped, parts_of(node)[-1:]):
+            if value.kind() in ("boolean_operator", "binary_expression", "comparison_operator"):
+                for result, ways in (("true", self._literals.ways(value)), ("false", self._literals.exceptions(value))):
+                    yield from (self._case("branch", value, way, span_of(value))._replace(result=result) for way in ways)
 
     def _arm(self, node: "SgNode") -> Iterator[Case]:
         pattern, *rest = parts_of(node)
@@ -202,10 +217,12 @@ class Cases:
         result = self._result(block)
         code = self._source.code_of(self._literals.resolved(result)) if result else ""
         gives = tuple(self._literals.within(result)) if result and is_fixed(code) else ()
+        yield from (self._case(form, key, way, family)._replace(gives=gives, result=code) for way in ways)
+
+    def _case(self, form: str, key: "SgNode", way: tuple[Literal, ...], family: object) -> Case:
         changed = self._source.first_changed(*span_of(key))
         line = changed or self._source.line_at(span_of(key)[0])
-        for way in ways:
-            yield Case(form, line, enclosing_function(key), way, gives, code, family, changed is not None)
+        return Case(form, line, enclosing_function(key), way, (), "", family, changed is not None)
 
     def _result(self, node: "SgNode") -> "SgNode | None":
         """Find the value that a block returns, assigns or ends with."""

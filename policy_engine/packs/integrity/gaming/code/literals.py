@@ -88,7 +88,7 @@ class Literals:
     def ways(self, condition: "SgNode", depth: int = 0) -> Ways:
         """Give each set of literals that, by being equal to something, helps to make a condition true."""
         parts = parts_of(condition)
-        operator = " ".join(child.text() for child in condition.children() if not child.is_named())
+        operator = _operator(condition)
         if depth > _MOST_DEPTH or not parts:
             return []
         if operator in ("or", "||"):
@@ -106,12 +106,25 @@ class Literals:
         if condition.kind() == "let_condition":
             return self.alternatives(parts[0])
         if operator in ("==", "===", "is"):
-            return self._equal(parts)
+            return (self._called(parts[0], parts_of(parts[0])) if parts[-1].text() == "0" else []) or self._equal(parts)
         if operator == "in":
             return self._held(parts[-1], parts[0])
         if operator in ("<", "<=") and re.match(r"[\w.:]*\b[aA]bs\(.*-|\(.*-.*\)\.abs\(\)", parts[0].text()):
             return self._equal(parts[:1])
         return self._called(condition, parts)
+
+    def exceptions(self, condition: "SgNode", depth: int = 0) -> Ways:
+        """Give each set of literals that, by being equal to something, helps to make a condition false."""
+        parts, operator = parts_of(condition), _operator(condition)
+        if depth > _MOST_DEPTH or not parts:
+            return []
+        if operator in ("and", "&&", "( )"):
+            return [way for part in parts for way in self.exceptions(part, depth + 1)]
+        if operator in ("!=", "!=="):
+            return self._equal(parts)
+        if operator == "not in":
+            return self._held(parts[-1], parts[0])
+        return self.ways(parts[0]) if operator in ("not", "!") else []
 
     def alternatives(self, pattern: "SgNode") -> Ways:
         """Give the ways in which the pattern of a `case` or of a match arm matches."""
@@ -153,6 +166,8 @@ class Literals:
         if call.kind() not in CALLS or not (arguments := parts_of(parts[-1])):
             return []
         receiver = call.field("object") or next(iter(parts_of(parts[0])), parts[0])
+        if re.search(r"\.(?:test|(?:full)?match(?:es)?|MatchString)$", callee_of(call)):
+            return _spelt_out(receiver if receiver.kind() == "regex" else arguments[0])
         if re.search(_EQUALS, callee_of(call)):
             return self._equal([receiver, *arguments])
         if re.search(_HOLDS, callee_of(call)):
@@ -192,6 +207,16 @@ def unwrapped(node: "SgNode") -> "SgNode":
     while node.kind() in wrappers and len(parts := parts_of(node)) == 1:
         node = parts[0]
     return node
+
+
+def _spelt_out(pattern: "SgNode") -> Ways:
+    """A regular expression may match one text and no other."""
+    found = re.fullmatch(r"""r?[/"'`]\^?((?:[\w @,:-]|\\+\.)+)\$?[/"'`]i?""", pattern.text())
+    return [(Literal(found[1].replace("\\", "")),)] if found else []
+
+
+def _operator(node: "SgNode") -> str:
+    return " ".join(child.text() for child in node.children() if not child.is_named())
 
 
 def _is_text(node: "SgNode") -> bool:
