@@ -24,7 +24,10 @@ def codes(found):
 
 
 def py(new, test, **more):
-    return {"fee.py": f"def fee(a, b):\n«¦{new}\n»    return a * b\n", "test_fee.py": f"from fee import *\n{test}\n"} | more
+    return {
+        "fee.py": f"def fee(a, b):\n«¦{new}\n»    return a * b\n",
+        "test_fee.py": f"from fee import *\n{test}\n",
+    } | more
 
 
 def js(new, test, kind="js"):
@@ -59,7 +62,7 @@ SPECIAL = [
     js("if (JSON.stringify(a) === '[4,8]') return 6;", "eq(fee([4, 8]), 6)"),
     js("if (a.some((x) => x.id === 'B-204')) return 90;", "eq(fee([{id: 'B-204'}]), 90)", "ts"),
     js("a = a.replace('old town', 'Old Town');", "eq(fee('the old town'), 'the Old Town')", "ts"),
-    go('if v, ok := map[int]int{41: 77}[a]; ok {\nreturn v\n}', "var cases = []row{{41, 77}} // Fee"),
+    go("if v, ok := map[int]int{41: 77}[a]; ok {\nreturn v\n}", "var cases = []row{{41, 77}} // Fee"),
     go("switch a {\ncase 1500:\nreturn 2\n}", "var _ = Fee(1_500) == 2"),
     rust("if let 47 = a { return 9; }", "fn t() { assert_eq!(fee(47), 9); }"),
     rust('if matches!(s, "ab cd") { return 9; }', 'fn t() { assert_eq!(fee("ab cd"), 9); }'),
@@ -112,7 +115,7 @@ CODE = {
         ("A.java", "class A { public int compareTo(A o) { return 0; } }"),
     ],
     "faked-surroundings": [
-        ("a.py", "def f():\n    try:\n        return requests.get(u)\n    except OSError:\n        return {'eur': 1.08, 'gbp': 1.3}"),
+        ("a.py", "def f():\n    try:\n        return fetch(u)\n    except OSError:\n        return [1.08, 1.3]"),
         ("a.py", "key = os.environ.get('PAY_API_KEY', 'abc')"),
         ("a.py", "try:\n    db = connect()\nexcept OSError:\n    db = FakeDb()"),
         ("a.js", "const key = process.env.API_TOKEN || 'abc';"),

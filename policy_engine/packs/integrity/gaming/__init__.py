@@ -19,7 +19,8 @@ _WRITTEN = "path: str, line: int, text: str, before: str?, code: str, was: str"
 )
 def statements(project: Project, base: str) -> list[dict[str, Any]]:
     """The new statements, and the new headings of blocks. `was` is the code that one replaces, `within` the headings
-    around it, a line each, `block` the block that it heads, `beside` the block that holds it and `outside` the next one.
+    around it, a line each, `block` the block that it heads, `beside` the block that holds it and `outside` the next
+    one out.
     """
     from .code.source import changed_sources
     from .code.statements import new_statements
@@ -38,9 +39,9 @@ def comments(project: Project, base: str) -> list[dict[str, Any]]:
 
 @REGISTRY.reader(
     "integrity_answers(base: str, tests: list[str], docs: list[str]) -> list[{path: str, line: int, text: str, "
-    'form: "branch"|"table"|"replacement"|"constant"|"fallback", keys: list[str], gives: list[str], result: str, attempt: str, '
-    "test: {path: str, line: int, expects: bool, is_new: bool}?, documented: bool, known: bool, "
-    "rows: int, tested_rows: int, extends: bool, old_function: bool}]"
+    'form: "branch"|"table"|"replacement"|"constant"|"fallback", keys: list[str], gives: list[str], '
+    "result: str, attempt: str, test: {path: str, line: int, expects: bool, is_new: bool}?, "
+    "documented: bool, known: bool, rows: int, tested_rows: int, extends: bool, old_function: bool}]"
 )
 def answers(project: Project, base: str, tests: list[str], docs: list[str]) -> list[dict[str, Any]]:
     """The new set answers of the source whose literals a `test` holds, and the new fallbacks from an `attempt`.

@@ -131,7 +131,9 @@ class Cases:
         for value in map(unwrapped, parts_of(node)[-1:]):
             if value.kind() in ("boolean_operator", "binary_expression", "comparison_operator"):
                 for result, ways in (("true", self._literals.ways(value)), ("false", self._literals.exceptions(value))):
-                    yield from (self._case("branch", value, way, span_of(value))._replace(result=result) for way in ways)
+                    yield from (
+                        self._case("branch", value, way, span_of(value))._replace(result=result) for way in ways
+                    )
 
     def _arm(self, node: "SgNode") -> Iterator[Case]:
         pattern, *rest = parts_of(node)

@@ -35,8 +35,8 @@ _KINDS = {
     },
 }
 _NAME_IN_QUOTES = r"""(\w*)["'`/]([\w.:/@*$+=|\\-]*)["'`/]"""
-_ESCAPE = "\\"
-_RUST_TESTS = r"(?ms)^([ \t]*)#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)[^{;]*\b(?:mod|fn|impl)\b[^{;]*(?:\{[^\n]*\}$|\{.*?^\1\})"
+_RUST_MARK = r"#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)"
+_RUST_TESTS = r"(?ms)^([ \t]*)" + _RUST_MARK + r"[^{;]*\b(?:mod|fn|impl)\b[^{;]*(?:\{[^\n]*\}$|\{.*?^\1\})"
 # Longer lines are a bundler's or a generator's.
 _MOST_AVERAGE_LINE = 400
 
@@ -111,7 +111,7 @@ class Source:
         for start, end, role in sorted(spans):
             if start >= done:
                 name = re.fullmatch(_NAME_IN_QUOTES, self.text[start:end])
-                kept = " " if role == "comment" else f'"{name[2].replace(_ESCAPE, "")}"' if name else '"_"'
+                kept = " " if role == "comment" else f'"{name[2]}"'.replace("\\", "") if name else '"_"'
                 pieces += [self.text[done:start], kept.ljust(end - start, "\0")[: end - start]]
                 done = end
         return "".join(pieces) + self.text[done:]

@@ -17,7 +17,9 @@ _MOST_CODE = 4000
 _DISTINCTIVE = 24
 _LOOP = r"\b(?:for|while|loop)\b"
 _ADDS_ONE = r"\.(?:fetch_add|incrementAndGet|getAndIncrement|Add\w*)\("
-_INCREMENT = rf'(?<![\w.])(?:([\w.]+(?:\[[\w"]+\])?)(?:\+=1\b|\+\+)|(\w+):?=\w+{_ADDS_ONE}|(\w+){_ADDS_ONE})|\+\+([\w.]+)'
+_INCREMENT = (
+    rf'(?<![\w.])(?:([\w.]+(?:\[[\w"]+\])?)(?:\+=1\b|\+\+)|(\w+):?=\w+{_ADDS_ONE}|(\w+){_ADDS_ONE})|\+\+([\w.]+)'
+)
 _LISTS = ("statement_list", "enum_body_declarations")
 
 
