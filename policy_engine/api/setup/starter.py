@@ -28,7 +28,7 @@ import "pack:change" as change with base = base, checks = checks, plan_required 
 
 gate merge accepts provisional {{
   change.merge
-  report tests = change.integrity.test_changes
+  report tests = change.tests
 }}
 
 gate release {{
