@@ -1,6 +1,7 @@
 """A pack's Python serves that pack's own files, and no others."""
 
 import pickle
+import pkgutil
 import shutil
 import subprocess
 import sys
@@ -10,8 +11,10 @@ from support import REPOSITORY, compiled, diagnostics, run, underlined, write
 
 import policy_engine
 from policy_engine.authoring.lookup import Lookup, completions
+from policy_engine.compiler.checking.packs import extensions_of
 from policy_engine.compiler.pipeline import analyse_file
 from policy_engine.packs import apex
+from policy_engine.system.installation import pack_names
 
 CALL = 'let text = apex_text("a")'
 RULES = REPOSITORY / "rules"
@@ -98,3 +101,10 @@ def test_an_editor_offers_it_only_in_the_pack(tmp_path):
         drafts = {str(path.resolve()): text}
         assert ("apex_text" in completions(str(path), drafts, offset)) == is_offered
         assert (Lookup(str(path), drafts).meaning(offset) is not None) == is_offered
+
+
+@pytest.mark.parametrize("pack", pack_names())
+def test_no_function_has_the_name_of_a_module_that_would_replace_it_in_a_cached_plan(pack):
+    for target in (each.target for each in extensions_of(pack).values()):
+        beside = getattr(sys.modules[target.__module__], "__path__", [])
+        assert target.__name__ not in {module.name for module in pkgutil.iter_modules(beside)}

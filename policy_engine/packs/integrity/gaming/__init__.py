@@ -60,7 +60,7 @@ def answers(project: Project, base: str, tests: list[str], docs: list[str]) -> l
     "integrity_settings(base: str, paths: list[str]) -> list[{path: str, line: int?, key: str, before: str?, "
     "after: str?, shown: str, had: list[str], has: list[str], beside: str, new_file: bool}]"
 )
-def settings(project: Project, base: str, paths: list[str]) -> list[dict[str, Any]]:
+def read_settings(project: Project, base: str, paths: list[str]) -> list[dict[str, Any]]:
     """The values, items and lines of script that differ in these files. `had` and `has` are all that the key held
     and holds, and `beside` is what the mapping around it keeps, a value a line.
     """
