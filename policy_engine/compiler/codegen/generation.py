@@ -22,7 +22,7 @@ def generate(routines: list[Routine]) -> tuple[bytes, dict[str, Any]]:
     expressions = Expressions()
     generator = _Generator(expressions)
     definitions = [generator.routine(routine) for routine in routines]
-    module = ast.fix_missing_locations(ast.Module(expressions.checks.definitions + definitions, []))
+    module = python.module(expressions.checks.definitions + definitions)
     with warnings.catch_warnings():
         # Python would comment on what a policy may well write, such as `1 ?? 2`.
         warnings.simplefilter("ignore", SyntaxWarning)

@@ -38,6 +38,18 @@ class Constants:
         return load(name)
 
 
+def module(body: list[ast.stmt]) -> ast.Module:
+    """Python wants a line for each node. `ast.fix_missing_locations` would take a sixth of a compilation."""
+    pending: list[object] = list(body)
+    for node in pending:
+        if isinstance(node, list):
+            pending += node
+        elif isinstance(node, ast.AST):
+            pending += (fields := vars(node)).values()
+            fields["lineno"] = fields["col_offset"] = 1
+    return ast.Module(body, [])
+
+
 def load(name: str) -> ast.expr:
     return ast.Name(name, ast.Load())
 

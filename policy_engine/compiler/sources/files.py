@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
-from itertools import groupby
+from functools import lru_cache
 
 from ...model.diagnostics import PolicyError, suggest, wrong_call
 from ...model.errors import EvaluationError
@@ -63,7 +63,9 @@ class Sources:
         source = self.read(path, cited_at)
         key = self._real(source.name)
         if key not in self._trees:
-            self._trees[key] = parse_source(source, is_yaml(source.name))
+            is_packs = source.name.startswith(PACK) and not is_yaml(source.name)
+            parsed = _pack_tree(source.name, source.text) if is_packs else parse_source(source, is_yaml(source.name))
+            self._trees[key] = parsed
         return self._trees[key]
 
     def read(self, path: str, cited_at: Span | None) -> Source:
@@ -99,15 +101,25 @@ class Sources:
         return source_of(name, content)
 
 
+@lru_cache(maxsize=128)
+def _pack_tree(name: str, text: str) -> tree.PolicyFile:
+    """Parsing is most of compiling, and a server or a harness compiles the same packs again and again."""
+    return parse_policy(Source(name, text))
+
+
 def _combined(digests: list[str]) -> str:
     return digests[0] if len(digests) == 1 else hashlib.sha256("\n".join(digests).encode()).hexdigest()
 
 
 def _as_released(files: dict[str, bytes], release: dict[str, list[str]]) -> str:
-    """A pack's files are read one after another, so those of its release take their place."""
-    digests = []
-    for pack, own in groupby(files, key=_pack_of):
-        digests += release.get(pack) or [hashlib.sha256(files[real]).hexdigest() for real in own]
+    """A pack's files were read one after another. A pack that the release lacked is there only for another's sake."""
+    digests, seen = [], set()
+    for real, content in files.items():
+        if not (release and (pack := _pack_of(real))):
+            digests.append(hashlib.sha256(content).hexdigest())
+        elif pack not in seen:
+            seen.add(pack)
+            digests += release.get(pack, [])
     return _combined(digests)
 
 
