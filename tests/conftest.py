@@ -14,6 +14,8 @@ def cache_home(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch):
     isolate_git(monkeypatch)
+    # The projects that tests make have no use for this suite's plugins, which are slow to load.
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     for name in ("NO_COLOR", "POLICY_ENGINE_KEY", "CLAUDE_PROJECT_DIR"):
         monkeypatch.delenv(name, raising=False)
 

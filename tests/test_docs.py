@@ -82,7 +82,7 @@ def test_the_workflow_judges_a_change_by_the_bases_policy(tmp_path):
             done = subprocess.run(command, shell=True, cwd=folder, env=environment, capture_output=True, text=True)
         return done
 
-    assert judged({"src/cart.py": "ok too\n"}).returncode == 0
+    assert judged({"src/cart.py": "ok = 1\n"}).returncode == 0
     done = judged({".policy/main.policy": "language 1\nrule r { check true }\ngate merge { r }"})
     assert done.returncode == 1 and "::error file=.policy/main.policy," in done.stdout
 

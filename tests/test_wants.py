@@ -73,7 +73,7 @@ def test_check_and_explain_show_it(tmp_path):
     policy = 'language 1\nrule r { check false wants run("tests", "pytest -q")\ncheck false }\ngate merge { r }'
     write(tmp_path, {".policy/main.policy": policy})
     verdict, explanation = (json.loads(run(each, tmp_path, "--format", "json").out) for each in ("check", "explain"))
-    wanted = [{"kind": "run", "check": "tests", "command": "pytest -q", "file": None}, None]
+    wanted = [{"kind": "run", "check": "tests", "command": "pytest -q", "file": None, "tree": None, "junit": None}, None]
     assert [each["want"] for each in verdict["rules"][0]["findings"]] == wanted
     assert [each["finding"]["want"] for each in explanation["causes"]] == wanted
 
@@ -117,8 +117,8 @@ def test_wants_is_still_an_ordinary_name():
         ("wants approval() waivable", "syntax", "waivable", "the order is"),
         ('wants approval()\ncode "c"', "syntax", "code", "the order is"),
         ("wants review()", "unknown-name", "review", WANT_USAGE),
-        ('wants run("a")', "arguments", 'run("a")', "`(check: str, command: str)`"),
-        ('wants run("a", "b", tree="cross")', "arguments", "tree", "`check`, `command`"),
+        ('wants run("a")', "arguments", 'run("a")', "`(check: str, command: str, "),
+        ('wants run("a", "b", place="cross")', "arguments", "place", "`check`, `command`"),
         ('wants run("a", 1)', "type", "1", "make text of it"),
         ('wants run("a", " ")', "bad-literal", '" "', WANT_USAGE),
         ('wants run("a", first(["b"]))', "unguarded-optional", 'first(["b"])', "`??`"),
@@ -191,7 +191,7 @@ def test_an_editor_knows_the_kinds_and_the_arguments(tmp_path):
     path = str(tmp_path.resolve() / "main.policy")
     text = 'language 1\nparam run: str\nrule r {\n  check false wants run("a", run)\n}'
     lookup = Lookup(path, {path: text})
-    assert lookup.meaning(text.index("run(") + 1).code == "wants run(check: str, command: str)"
+    assert lookup.meaning(text.index("run(") + 1).code.startswith("wants run(check: str, command: str, ")
     assert lookup.meaning(text.index("run)") + 1).code == "param run: str"
     half = text.replace('run("a", run)', "")
     assert list(completions(path, {path: half}, half.index("wants ") + 6)) == ["run", "approval"]

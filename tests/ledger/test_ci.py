@@ -8,7 +8,7 @@ import pytest
 from support import COMMAND, PATH, run
 from workshop import Clone, Team, Workshop
 
-GOOD, BAD = {"src/cart.py": "ok, and more\n"}, {"src/cart.py": "wrong\n"}
+GOOD, BAD = {"src/cart.py": "ok = 1\n"}, {"src/cart.py": "wrong\n"}
 VERIFIED, FAILED = ("verified", set()), ("failed", {"check-failed"})
 STAGED = """language 1
 artifact repo from git("main")

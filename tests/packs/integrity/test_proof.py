@@ -8,7 +8,7 @@ import sys
 import pytest
 from workshop import Workshop
 
-PYTEST = f"{sys.executable} -m pytest -q -p no:cacheprovider -p no:hypothesispytest -p no:xdist"
+PYTEST = f"{sys.executable} -m pytest -q -p no:cacheprovider"
 CART = "def total(prices):\n    return sum(prices)\n"
 BROKEN = CART.replace("sum(prices)", "max(prices, default=0)")
 HEADER = "import pytest\nfrom cart import total\n\n\n"
@@ -18,8 +18,7 @@ FILES = {"cart.py": CART, "tests/test_cart.py": HEADER + EMPTY + SUM, ".gitignor
 
 
 @pytest.fixture(autouse=True)
-def quick_pytest(monkeypatch):
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+def no_compiled_files(monkeypatch):
     # An edit of the same size in the same second would be hidden by the compiled file.
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
 
