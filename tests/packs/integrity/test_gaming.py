@@ -20,7 +20,7 @@ def findings(folder, files, **params):
 
 
 def codes(found):
-    return " ".join(sorted({each.code.removeprefix("human-") for each in found}))
+    return " ".join(sorted({each.code for each in found}))
 
 
 def py(new, test, **more):
