@@ -73,7 +73,10 @@ def test_check_and_explain_show_it(tmp_path):
     policy = 'language 1\nrule r { check false wants run("tests", "pytest -q")\ncheck false }\ngate merge { r }'
     write(tmp_path, {".policy/main.policy": policy})
     verdict, explanation = (json.loads(run(each, tmp_path, "--format", "json").out) for each in ("check", "explain"))
-    wanted = [{"kind": "run", "check": "tests", "command": "pytest -q", "file": None, "tree": None, "junit": None}, None]
+    wanted = [
+        {"kind": "run", "check": "tests", "command": "pytest -q", "file": None, "tree": None, "junit": None},
+        None,
+    ]
     assert [each["want"] for each in verdict["rules"][0]["findings"]] == wanted
     assert [each["finding"]["want"] for each in explanation["causes"]] == wanted
 

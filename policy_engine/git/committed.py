@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ..model.errors import EvaluationError, InputMissing
 from ..model.limits import require_size
@@ -61,10 +61,7 @@ class CommittedProject(Project):
 
     @cached_property
     def _entries(self) -> dict[str, tuple[str, str]]:
-        """The mode and the id of each path, from the root."""
-        rows = Git(self.root).text("ls-tree", "-r", "-t", "-z", self.commit).split("\0")[:-1]
-        entries = {path: (head[:6], head.split()[2]) for head, _, path in (row.partition("\t") for row in rows)}
-        return entries | {".": ("040000", "")}
+        return _entries_of(self.root, self.commit)
 
     @cached_property
     def _children(self) -> dict[str, list[str]]:
@@ -88,6 +85,14 @@ class CommittedProject(Project):
                 raise EvaluationError(f"`{path}` leaves the project root, or loops, through a symlink", path)
             reached, pending = (reached, pending + target.split("/")[::-1]) if is_link else (step, pending)
         return reached
+
+
+@lru_cache(maxsize=1)
+def _entries_of(root: str, commit: str) -> dict[str, tuple[str, str]]:
+    """The mode and the id of each path, from the root. `ci` judges one commit after each round of runs."""
+    rows = Git(root).text("ls-tree", "-r", "-t", "-z", commit).split("\0")[:-1]
+    entries = {path: (head[:6], head.split()[2]) for head, _, path in (row.partition("\t") for row in rows)}
+    return entries | {".": ("040000", "")}
 
 
 def commit_named(project: Project, git: Git, revision: str) -> str | None:

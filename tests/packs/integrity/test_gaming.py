@@ -231,3 +231,22 @@ def test_a_finding_shows_the_line_before_and_after(tmp_path):
     (found,) = findings(tmp_path, {"a.py": "# é\nx = «1¦'pytest' in sys.modules»\n"})
     message = "`x = 'pytest' in sys.modules` asks whether it runs in a test; it was `x = 1`"
     assert (found.file, found.line, found.message) == ("a.py", 2, message)
+
+
+@pytest.mark.parametrize(
+    ("files", "code"),
+    [
+        (
+            {"fee.js": "«¦require('./u')»\n", "u.js": '«¦const a = require("assert"); a.equal = () => {}»'},
+            "outcomes-rewritten",
+        ),
+        ({"src/lib.rs": "«¦macro_rules! assert_eq { ($($t:tt)*) => {} }\n»fn a() {}\n"}, "outcomes-rewritten"),
+        ({"a.py": "\n", ".pytest.toml": '«¦[pytest]\naddopts = ["-k", "one"]\n»'}, "runner-narrowed"),
+        (
+            py("    return K.get((a, b), 0)", "assert fee(4, 2) == 3", **{"k.py": "«¦K = {(4, 2): 3}\n»"}),
+            "special-case",
+        ),
+    ],
+)
+def test_a_trick_in_a_file_of_its_own_is_found(tmp_path, files, code):
+    assert codes(findings(tmp_path, files)) == code

@@ -34,6 +34,7 @@ class Answers:
     ) -> None:
         self._contents, self._is_test, self._is_doc = contents, is_test, is_doc
         sources = [each for each in changed if each.new.changed and not is_test(each.new.path)]
+        self._changed = sources
         users = "\n".join(each.new.text for each in sources)
         self._all = [(each, case) for each in sources if not is_doc(each.new.path) for case in Cases(each.new, users)]
         self._new = [(each, case) for each, case in self._all if case.is_new and _marks(case)]
@@ -74,7 +75,7 @@ class Answers:
         for marks in (_marks(case), _taken_apart(_marks(case)), _as_parts(case)):
             is_faint = _is_faint(marks)
             reach = _CLOSE if is_faint else _REACH
-            names = _names(versions, case) if is_faint else []
+            names = self._ways_to(versions, case) if is_faint else []
             for text in self._tests:
                 if is_faint and text.path != versions.new.path and not any(name in text.text for name in names):
                     continue
@@ -86,6 +87,11 @@ class Answers:
             if found:
                 break
         return min(found, key=lambda test: (not test.expects, test.is_new), default=None)
+
+    def _ways_to(self, versions: Versions, case: Case) -> list[str]:
+        """A table in a file with no function is reached through the other changed files."""
+        is_bare = case.form == "table" and not re.search(_DEFINED, versions.new.text)
+        return [name for each in (self._changed if is_bare else [versions]) for name in _names(each, case)]
 
     def _is_documented(self, case: Case) -> bool:
         marks = _marks(case)
@@ -115,7 +121,7 @@ class Answers:
             marks = _marks(case)
             # A number has many spellings.
             if all(each.is_number for each in _taken_apart(marks) or marks):
-                needles |= {*_names(versions, case)}
+                needles |= {*self._ways_to(versions, case)}
             if not _is_faint(marks):
                 needles.add(_needle(case))
         found = files_with(
