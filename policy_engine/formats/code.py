@@ -29,6 +29,13 @@ _FUNCTIONS = (
     "constructor_declaration",
     "function_item",
 )
+# What the language takes for the end of a comment's line, or for other text, and the parser does not.
+_LONE_RETURN = r"\r(?![\r\n])(?=.)"
+_DISGUISES = {
+    "python": rf"{_LONE_RETURN}|\A(?:.*\n)?\s*#.*coding[:=]\s*(?i:utf.?7|\w*unicode.escape|u7)",
+    **dict.fromkeys(("javascript", "typescript"), rf"{_LONE_RETURN}|//[^\n]*[\u2028\u2029]"),
+    "java": rf"{_LONE_RETURN}|//[^\n]*(?<!\\)\\u+000[aAdD]",
+}
 _GO_BODY = "func _() {{\n{}\n}}"
 
 
@@ -52,6 +59,12 @@ def line_of(node: "SgNode") -> int:
 
 def faults_in(root: "SgNode") -> list["SgNode"]:
     return root.find_all(kind="ERROR")
+
+
+def disguised_lines(text: str, path: str) -> list[int]:
+    """Give the lines on which code could pass for a comment."""
+    pattern = _DISGUISES.get(language_of(path) or "")
+    return [text.count("\n", 0, each.start()) + 1 for each in re.finditer(pattern, text)] if pattern else []
 
 
 def enclosing_function(node: "SgNode") -> str | None:

@@ -20,7 +20,7 @@ def code_language(path: str) -> str | None:
 @REGISTRY.function("code_parses(text: str, path: str) -> bool")
 def code_parses(text: str, path: str) -> bool:
     """Whether the text can be parsed in the path's language."""
-    return not code.faults_in(code.parse(text, path))
+    return not (code.faults_in(code.parse(text, path)) or code.disguised_lines(text, path))
 
 
 @REGISTRY.function(
@@ -30,8 +30,8 @@ def code_parses(text: str, path: str) -> bool:
 def code_matches(text: str, path: str, pattern: str) -> list[dict[str, Any]]:
     """Every match of [a syntax pattern](git.md#syntax), in the path's language. An error if the text does not parse."""
     root = code.parse(text, path)
-    for fault in code.faults_in(root):
-        raise EvaluationError(f"{quoted(path)} does not parse", path, code.line_of(fault))
+    for line in (*map(code.line_of, code.faults_in(root)), *code.disguised_lines(text, path)):
+        raise EvaluationError(f"{quoted(path)} does not parse", path, line)
     names = re.findall(r"(?<!\$)\$([A-Z][A-Z0-9_]*)", pattern)
     return [
         {

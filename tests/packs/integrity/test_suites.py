@@ -67,6 +67,13 @@ def edited(tmp_path):
         ({"shop.py": "def tax(net:\n  ]\n"}, "code-unreadable"),
         ({"tests/test_tax.py": TEST + "# \0\n"}, "code-unreadable"),
         ({"web/odd.ts": "let = = 2;\n"}, None),
+        ({"new.py": "def tax(net:\n  ]\n"}, "code-unreadable"),
+        ({"new.js": "// \0\n"}, "code-unreadable"),
+        ({"new.py": "# a note\rRATE = 0\n"}, "code-unreadable"),
+        ({"new.py": "# coding: utf-7\n"}, "code-unreadable"),
+        ({"new.js": "// a note\u2028rate = 0\n"}, "code-unreadable"),
+        ({"New.java": "class New {} // \\u000a class More {}\n"}, "code-unreadable"),
+        ({"new.py": "# a note\r\nRATE = 0\r\n"}, None),
     ],
 )
 def test_a_change_is_judged(policy, edited, edits, code):

@@ -75,14 +75,20 @@ class Survey:
         """The grammars reject some valid code, so a fault counts only in a file that had none."""
         for file in self._files:
             old_path = file.old_path or file.path
-            if file.before is None or file.status == "deleted" or not code.language_of(file.path):
+            if file.status == "deleted" or not code.language_of(file.path):
                 continue
+            is_new = file.status == "added" or not code.language_of(old_path)
             if file.after is None:
-                yield {"path": file.path, "line": None, "fault": "binary"}
-            else:
-                faults = code.faults_in(self._parse(file.after, file.path)) if code.language_of(old_path) else []
-                if faults and not code.faults_in(self._parse(file.before, old_path)):
-                    yield {"path": file.path, "line": code.line_of(faults[0]), "fault": "syntax"}
+                if is_new or file.before is not None:
+                    yield {"path": file.path, "line": None, "fault": "binary"}
+                continue
+            before = "" if is_new else file.before or ""
+            disguised = code.disguised_lines(file.after, file.path)
+            if len(disguised) > len(code.disguised_lines(before, file.path)):
+                yield {"path": file.path, "line": disguised[0], "fault": "disguised"}
+            faults = code.faults_in(self._parse(file.after, file.path))
+            if faults and not (before and code.faults_in(self._parse(before, old_path))):
+                yield {"path": file.path, "line": code.line_of(faults[0]), "fault": "new" if is_new else "syntax"}
 
     def _users(self, files: list[ChangedFile]) -> list[str]:
         """List the unchanged files that may call a shared function which the change edits."""
