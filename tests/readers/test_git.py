@@ -58,7 +58,14 @@ def contents(folder):
 
 
 def test_a_clean_branch(repo):
-    assert read(repo) == {"head": repo.head, "branch": "work", "authors": [], "tree": repo.tree, "changes": []}
+    assert read(repo) == {
+        "head": repo.head,
+        "merge_base": repo.head,
+        "branch": "work",
+        "authors": [],
+        "tree": repo.tree,
+        "changes": [],
+    }
 
 
 def test_committed_staged_unstaged_and_untracked_work_all_shows(repo):
