@@ -13,7 +13,7 @@ from ..project.files import Project
 from ..runtime.evaluation.given import find_param, find_value, param_value, time_value
 from ..runtime.evaluation.inputs import Deferred
 from ..runtime.evaluation.state import Request
-from ..runtime.plan import InputPlan, MemberPlan, Plan
+from ..runtime.plan import InputPlan, MemberPlan, ParamPlan, Plan
 from ..system.reading import read_regular_file
 
 Root = str | os.PathLike[str]
@@ -37,6 +37,12 @@ def choose_gate(plan: Plan, name: str | None) -> MemberPlan:
             "the gates are " + ", ".join(f"`{each}`" for each in plan.gates or gates),
         )
     raise PolicyError.unknown("gate", name, gates)
+
+
+def base_params(plan: Plan) -> list[str]:
+    """Name the params that are called `base`, those of imports included."""
+    params = (name for name, each in plan.values.items() if isinstance(each, ParamPlan))
+    return [name for name in params if name.rpartition(".")[2] == "base"]
 
 
 def describe_gates(plan: Plan) -> list[dict[str, Any]]:

@@ -15,8 +15,8 @@ from ..reports.backtest import Backtest, Outcome, PastCommit
 from ..runners.copies import Copy
 from ..runtime.evaluation.state import Watcher
 from ..runtime.grading.verdict import Finding
-from ..runtime.plan import MemberPlan, ParamPlan
-from .arguments import choose_gate
+from ..runtime.plan import MemberPlan
+from .arguments import base_params, choose_gate
 from .discovery import require_directory
 from .evidence.projects import explained
 from .evidence.wanted import Progress, run_wanted
@@ -55,8 +55,7 @@ def backtest(
 
 
 def _bases(program: Program, setting: Setting) -> list[str]:
-    values = program.plan.values.items()
-    bases = [name for name, each in values if isinstance(each, ParamPlan) and name.rpartition(".")[2] == "base"]
+    bases = base_params(program.plan)
     for name in (name for name in bases if name in (setting.params or {})):
         raise wrong_call("usage", f"a backtest sets the param `{name}` to each commit's parent", "leave it out")
     if not bases:

@@ -23,12 +23,11 @@ from ..project.files import Project
 from ..project.registry import Registry
 from ..reports.records import summary
 from ..runners.checkout import Checkout
-from ..runtime.plan import ParamPlan
 from ..system import storage
 from ..system.installation import KEY_VARIABLE
 from ..system.processes import held_signals
 from ..system.reading import read_regular_file
-from .arguments import Root, choose_gate
+from .arguments import Root, base_params, choose_gate
 from .evidence.keys import Key, signing_key
 from .evidence.projects import explained, project_at
 from .evidence.recording import Recorder, command_fields, result_fields, run_on_mix, unstarted
@@ -129,8 +128,7 @@ class _Job:
         self._tips = tuple(_ledger_tips(remote, must_fetch))
         self._program = program_of(None, root, base_commit, registry, cache=False)
         self._gate = choose_gate(self._program.plan, gate)
-        values = self._program.plan.values.items()
-        bases = [name for name, each in values if isinstance(each, ParamPlan) and name.rpartition(".")[2] == "base"]
+        bases = base_params(self._program.plan)
         self._setting = Setting(root, dict.fromkeys(bases, base_commit), commit=head)
         self.project = CommittedProject(root, head, base_commit)
         self.tree = snapshot_of(self.project).tree
