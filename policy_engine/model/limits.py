@@ -1,7 +1,7 @@
 """The limits that a user can set, each through a variable such as POLICY_ENGINE_MAX_STEPS."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from functools import cache
 from itertools import chain, islice, repeat
 from typing import NamedTuple
@@ -43,6 +43,27 @@ Budget = Iterator[bool]
 UNLIMITED: Budget = repeat(True)
 # Work that grows no faster than its input is honest at any size, so each so many bytes of files earn the steps again.
 _BYTES_FOR_A_BUDGET = 16 * 1024 * 1024
+
+
+class Meter:
+    """Draws a check's steps for what its readers and functions do. Outside a check there is no limit."""
+
+    __slots__ = ("_times", "overtime", "steps")
+
+    def __init__(self) -> None:
+        self.steps = UNLIMITED
+        self.overtime = 0.0  # the seconds that searches have taken beyond what they paid for
+        self._times: dict[Hashable, int] = {}
+
+    def charge(self, steps: int) -> None:
+        spend(self.steps, max(steps, 0))
+
+    def repeated(self, work: Hashable, steps: int, free: int = 4) -> bool:
+        """Charge for work once it has been done `free` times, and say so. To read a project is honest at any size."""
+        times = self._times[work] = self._times.get(work, 0) + 1
+        if times > free:
+            self.charge(steps)
+        return times > free
 
 
 def require_size(size: int, name: str, file: str | None) -> None:
