@@ -6,7 +6,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO, NamedTuple
 
@@ -34,12 +34,13 @@ def run_command(
     timeout: float | None,
     caught: list[int],
     stdout: int,
+    hear: Callable[[bytes], None] = lambda chunk: None,
 ) -> Ending:
     """`caught` is from `held_signals`, and `stdout` the descriptor that gets the command's standard output.
 
-    Raises OSError if the command cannot be started.
+    `hear` is given all of both streams, as it arrives. Raises OSError if the command cannot be started.
     """
-    started, output = time.monotonic(), _Output()
+    started, output = time.monotonic(), _Output(hear)
     with (
         subprocess.Popen(
             argv, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
@@ -95,7 +96,8 @@ def held_signals() -> Iterator[list[int]]:
 class _Output:
     """Both streams as they arrive. Only the end of a long output is kept."""
 
-    def __init__(self) -> None:
+    def __init__(self, hear: Callable[[bytes], None]) -> None:
+        self._hear = hear
         self._kept = bytearray()
         self._is_cut = False
         self._lock = threading.Lock()
@@ -133,6 +135,7 @@ class _Output:
                 return
             last_chunks -= has_ended
             with self._lock:
+                self._hear(chunk)
                 self._kept += chunk
                 self._is_cut |= len(self._kept) > MAX_LOG_BYTES
                 del self._kept[:-MAX_LOG_BYTES]
