@@ -50,7 +50,10 @@ class Project:
         """Give a regular file's bytes, the same ones each time. Raises InputMissing if there is no such file."""
         path = normalise(path)
         if path not in self.memory.contents:
-            self.memory.contents[path] = read_regular_file(self.resolve(path), path)
+            content = read_regular_file(location := self.resolve(path), path)
+            # Symlinks can give one file any number of names.
+            self.memory.meter.repeated(location, 4 * len(content))
+            self.memory.contents[path] = content
         return self.memory.contents[path]
 
     def size(self, path: str) -> int:
@@ -69,11 +72,13 @@ class Project:
     def names(self, folder: str) -> list[str]:
         """List a directory, sorted."""
         try:
-            return sorted(os.listdir(self.resolve(folder)))
+            names = sorted(os.listdir(location := self.resolve(folder)))
         except (FileNotFoundError, NotADirectoryError):
             raise InputMissing(f"there is no directory `{folder}`", folder) from None
         except OSError as error:
             raise EvaluationError(f"cannot list `{folder}`: {error.strerror}", folder) from None
+        self.memory.meter.repeated(location, 100 + 20 * folder.count("/") + 6 * len(names), free=32)
+        return names
 
     def place(
         self,

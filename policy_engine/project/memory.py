@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any, TypeVar
 
+from ..model.limits import Meter
 from .documents import Document
 
 T = TypeVar("T")
@@ -24,6 +25,7 @@ class Memory:
         "documents",
         "host",
         "kinds",
+        "meter",
         "policy_commit",
         "sizes",
         "tool_call",
@@ -34,6 +36,7 @@ class Memory:
         self.policy_commit = policy_commit  # if there is one, the trust file is read from it
         self.tool_call: dict[str, Any] | None = None  # under a hook, what the agent is about to do
         self.host: Any = None  # under `ci`, what the code host says of the request
+        self.meter = Meter()
         self.kinds: dict[str, str] = {}
         self.sizes: dict[str, int] = {}
         self.contents: dict[str, bytes] = {}
