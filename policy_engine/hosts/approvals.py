@@ -27,7 +27,15 @@ class Scales:
         self._revisions = revisions
         self._head = head
 
-    def weigh(self, review: Review) -> Weighed:
+    def weigh(self, reviews: list[Review]) -> list[Weighed]:
+        """A request for changes that was set aside stands until somebody has approved the change after that."""
+        weighed = list(map(self._alone, reviews))
+        times = [each.time for each, objection, _ in weighed if each.state == APPROVED and not objection and each.time]
+        return [
+            each for each in weighed if not (each.review.set_aside and times and each.review.set_aside < max(times))
+        ]
+
+    def _alone(self, review: Review) -> Weighed:
         person = review.reviewer
         if person is None:
             return Weighed(review, "the account is gone")

@@ -2,9 +2,9 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
 import httpx
@@ -17,6 +17,7 @@ MOST_TRIES, MOST_PAGES, MOST_BYTES = 3, 100, 64 << 20
 # In seconds: for one answer, before a second try, and lost to failed tries in all.
 TIMEOUT, FIRST_PAUSE, PATIENCE = 15.0, 1.0, 75.0
 _UNSTATED_LIMIT = 60.0
+T = TypeVar("T")
 
 
 class HostError(EvaluationError):
@@ -48,12 +49,7 @@ class Client:
 
     def find(self, path: str, absent: tuple[int, ...] = (404,), /, **query: str | int) -> Any:
         """As `get`, but None if there is no such thing."""
-        try:
-            return self.get(path, **query)
-        except HostError as error:
-            if error.status in absent:
-                return None
-            raise
+        return unless_absent(lambda: self.get(path, **query), absent)
 
     def pages(self, path: str, key: str | None = None, /, **query: str | int) -> list[Any]:
         """Give the items of all pages. With a `key`, each page is an object that has them there."""
@@ -81,12 +77,7 @@ class Client:
 
     def pages_if_kept(self, path: str, absent: tuple[int, ...] = (404,), /, **query: str | int) -> list[Any]:
         """For a history that not every host keeps. The caller must do without what it would have shown."""
-        try:
-            return self.pages(path, **query)
-        except HostError as error:
-            if error.status in absent:
-                return []
-            raise
+        return unless_absent(lambda: self.pages(path, **query), absent) or []
 
     def send(self, method: str, path: str, body: Mapping[str, Any], *, may_repeat: bool = True) -> None:
         self._answer(method, self._url(path, {}), body, tries=MOST_TRIES if may_repeat else 1)
@@ -173,6 +164,15 @@ class Client:
 
     def _error(self, url: httpx.URL, what: str) -> HostError:
         return HostError(f"the call of {self._name} for `{url.path}` {what}")
+
+
+def unless_absent(call: Callable[[], T], statuses: tuple[int, ...] = (404,)) -> T | None:
+    try:
+        return call()
+    except HostError as error:
+        if error.status in statuses:
+            return None
+        raise
 
 
 def segment(text: str | int) -> str:

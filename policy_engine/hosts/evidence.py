@@ -99,7 +99,7 @@ class HostEvidence:
     def _weighed(self, project: Project, base: str) -> list[Weighed]:
         request, revisions, head = self._opened(project, base)
         scales = Scales(self._host, request, change_of(project, base), revisions, head)
-        return self._asked(("reviews", head.history.base), lambda: list(map(scales.weigh, self._host.reviews())))
+        return self._asked(("reviews", head.history.base), lambda: scales.weigh(self._host.reviews()))
 
     def _opened(self, project: Project, base: str) -> tuple[Request, Revisions, Revision]:
         def read() -> tuple[Request, Revisions, Revision]:

@@ -10,12 +10,13 @@ from typing import Any
 from ..model.diagnostics import warn
 from ..model.errors import EvaluationError
 from .client import Client, HostError, segment
-from .interface import APPROVED, CHANGES_REQUESTED, Accounts, Check, CheckState, Person, Request, Review
+from .interface import APPROVED, CHANGES_REQUESTED, Accounts, Check, CheckState, Person, Request, Review, may_dismiss
 from .jobs import GITLAB_TOKEN, HostJob
 
 _DEVELOPER = 30
 _ROLES = {"developer": _DEVELOPER, "maintainer": 40, "owner": 50}
 _BOT = r"(project|group)_\d+_bot(_\w+|\d*)|service_account_\w+"
+_APPROVAL_NOTE = "approved this merge request"
 _ENDED = ("failed", "canceled", "canceling", "skipped")
 
 
@@ -47,20 +48,15 @@ class GitLab:
         )
 
     def reviews(self) -> list[Review]:
-        url = self._request.get("web_url", "")
-        # A job's own token is shown the notes, but not the reviewers.
-        may_object = self._request.get("reviewers") and (
-            self._token or any(note["body"] == "requested changes" for note in self._events)
-        )
-        reviewers = self._api.pages(f"{self._path}/reviewers") if may_object else []
-        objectors = [_person(each["user"]) for each in reviewers if each["state"] == "requested_changes"]
-        if not objectors and self._request.get("detailed_merge_status") == "requested_changes":
+        url, approvals = self._request.get("web_url", ""), self._approvals()
+        requests = self._requests_for_changes(url)
+        if not requests and self._request.get("detailed_merge_status") == "requested_changes":
             raise EvaluationError(
                 "GitLab says that changes are requested, and not by whom; ask that reviewer to approve"
             )
-        reviews = [Review(f"changes-{each.id}", each, CHANGES_REQUESTED, url) for each in objectors if each]
-        for approval in self._approvals():
-            if (person := _person(approval["user"])) not in objectors:
+        reviews = list(requests.values())
+        for approval in approvals:
+            if (person := _person(approval["user"])) not in requests:
                 review = Review(f"approval-{person and person.id}", person, APPROVED, url)
                 reviews.append(self._tied(review, approval.get("approved_at")) if person else review)
         return reviews
@@ -124,6 +120,31 @@ class GitLab:
         elif own["body"] != text:
             self._api.send("PUT", f"{notes}/{segment(own['id'])}", {"body": text})
 
+    def _requests_for_changes(self, url: str) -> dict[Person, Review]:
+        """They are read from the notes, since the author can clear a reviewer's state by removing or asking them."""
+
+        def request_by(person: Person) -> Review:
+            return Review(f"changes-{person.id}", person, CHANGES_REQUESTED, url)
+
+        requests: dict[Person, Review] = {}
+        present = set(map(_person, self._request.get("reviewers") or ()))
+        for note in sorted(self._events, key=lambda each: each["id"]):
+            person, removed = _person(note["author"]), note["body"].partition("removed review request for ")[2]
+            if person and note["body"] == "requested changes":
+                requests[person] = request_by(person)
+            elif person and note["body"] == _APPROVAL_NOTE:
+                requests.pop(person, None)
+            for each in [each for each in requests if f"@{each.login}" in re.split("[ ,]", removed)]:
+                if may_dismiss(person, each, _person(self._request["author"])):
+                    del requests[each]
+                elif each not in present:
+                    requests[each] = requests[each]._replace(set_aside=datetime.fromisoformat(note["created_at"]))
+        # A job's own token is not shown the states, and GitLab wrote no such note before version 17.
+        for reviewer in self._api.pages(f"{self._path}/reviewers") if present and self._token else ():
+            if reviewer["state"] == "requested_changes" and (person := _person(reviewer["user"])):
+                requests[person] = request_by(person)
+        return requests
+
     def _approvals(self) -> list[dict[str, Any]]:
         try:
             return list(self._api.get(f"{self._path}/approvals")["approved_by"])
@@ -136,7 +157,7 @@ class GitLab:
 
     def _tied(self, review: Review, stated_time: str | None) -> Review:
         """An approval names no commit. It is of the version of the diff that was the newest at its time."""
-        notes = (each for each in self._events if each["body"] == "approved this merge request")
+        notes = (each for each in self._events if each["body"] == _APPROVAL_NOTE)
         times = (
             [stated_time]
             if stated_time

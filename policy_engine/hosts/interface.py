@@ -39,6 +39,12 @@ class Review(NamedTuple):
     commit: str | None = None
     merge_base: str | None = None  # what the commit was compared with, if the host keeps that
     doubt: str | None = None
+    set_aside: datetime | None = None  # when the request's author or a bot dismissed this request for changes
+
+
+def may_dismiss(person: Person | None, reviewer: Person | None, author: Person | None) -> bool:
+    """Whether this person's dismissal ends a request for changes. An agent must not be able to end one by itself."""
+    return person is not None and (person == reviewer or not (person.is_bot or person == author))
 
 
 class Accounts(NamedTuple):

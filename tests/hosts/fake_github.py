@@ -42,8 +42,15 @@ class GitHub(Forge):
         self.reviews.append(review | {"submitted_at": self.tick()} | more)
         return self
 
-    def event(self, name, commit=None):
-        self.events.append({"event": name, "commit_id": commit, "created_at": self.tick()})
+    def dismiss(self, login, by):
+        review = next(each for each in reversed(self.reviews) if each["user"] == user(login))
+        was = {"review_id": review["id"], "state": review["state"].lower()}
+        self.event("review_dismissed", actor=user(by), dismissed_review=was)
+        review["state"] = "DISMISSED"
+        return self
+
+    def event(self, name, commit=None, **more):
+        self.events.append({"event": name, "commit_id": commit, "created_at": self.tick()} | more)
 
     def check(self, name, conclusion, suite, workflow=None, event="pull_request", app="github-actions", branch="work"):
         status = "completed" if conclusion else "in_progress"
@@ -76,7 +83,7 @@ class GitHub(Forge):
         }
 
     def checked(self, call, template, reply):
-        assert call.headers["x-github-api-version"] == "2022-11-28"
+        assert call.headers.get("x-github-api-version") == "2022-11-28" or "curl" in call.headers["user-agent"]
         return held_to_it(call, template, reply)
 
     def refusal(self, call):

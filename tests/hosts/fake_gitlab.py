@@ -46,9 +46,14 @@ class GitLab(Forge):
     def review(self, login, state="APPROVED"):
         if state == "APPROVED":
             self.approvals.append({"user": user(login)})
+            self.reviewers = [each for each in self.reviewers if each["user"] != user(login)]
             return self.note(login, "approved this merge request")
         self.reviewers.append({"user": user(login), "state": "requested_changes"})
         return self.note(login, "requested changes")
+
+    def dismiss(self, login, by):
+        self.reviewers = [each for each in self.reviewers if each["user"] != user(login)]
+        return self.note(by, f"requested review from @bob and removed review request for @dan, @{login}, and @cy")
 
     def page(self, call, items):
         number, reply = int(call.query.get("page", 1)), super().page(call, items)

@@ -52,6 +52,16 @@ def test_an_approval_that_github_moved_is_of_the_commit_that_was_seen(host):
     assert host.objections() == {"bob": "GitHub has moved it to a commit that was pushed later"}
 
 
+def test_where_pushes_are_not_shown_a_commit_is_dated_by_its_first_workflow(host):
+    host.fail("activity", Reply(403))
+    host.check("tests", "success", 1, TESTS)
+    assert host.review("bob").objections() == {"bob": None}
+    host.propose({"cart.py": "if a:\n  b\nc\n"}).workflow_runs.clear()
+    host.check("tests", "success", 2, TESTS)
+    host.reviews[0]["commit_id"] = host.tip()
+    assert host.objections() == {"bob": "GitHub has moved it to a commit that was pushed later"}
+
+
 def test_an_approval_that_github_moved_back_to_an_earlier_commit_is_not_of_that_commit(host):
     unseen = host.tip()
     host.clone.git("reset", "--soft", "main")

@@ -30,8 +30,11 @@ def test_an_approval_without_a_time_counts_only_if_no_push_can_have_followed_it(
     assert host.objections() == {"bob": UNTIED}
 
 
-def test_removing_the_reviewer_does_not_lift_a_request_for_changes(host):
-    host.review("bob").merge_status = "requested_changes"
+def test_asking_a_reviewer_again_does_not_end_their_request_for_changes(host):
+    host.review("ann", "CHANGES_REQUESTED").reviewers[0]["state"] = "unreviewed"
+    assert host.review("bob").objections() == {"ann": None, "bob": None}
+    assert host.review("ann").verdict()["open"]
+    host.merge_status = "requested_changes"
     assert "changes are requested" in host.cause()
 
 

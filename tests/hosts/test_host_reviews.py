@@ -66,6 +66,14 @@ def test_a_writers_request_for_changes_outweighs_an_approval(host):
     assert not host.review("ann", "CHANGES_REQUESTED").verdict()["open"]
 
 
+def test_the_author_cannot_end_a_request_for_changes_alone(host):
+    host.review("bob").review("ann", "CHANGES_REQUESTED").dismiss("ann", by="eve").review("cy")
+    assert host.objections().keys() == {"ann", "bob", "cy"}
+    assert "ann" not in host.review("bob").objections()
+    host.review("ann", "CHANGES_REQUESTED").dismiss("ann", by="bob")
+    assert "ann" not in host.objections()
+
+
 def test_an_approval_for_another_base_does_not_count(host):
     host.clone.git("branch", "feature")
     host.push("feature").base = "feature"

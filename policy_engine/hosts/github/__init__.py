@@ -13,7 +13,7 @@ from ..interface import Accounts, Check, Person, Request, Review
 from ..jobs import GITHUB_TOKENS, TEAM_TOKEN, HostJob
 from .checks import checks_of
 from .people import person_of
-from .reviews import reviews_of
+from .reviews import Reviews
 
 _ACTIONS = "github-actions[bot]"
 
@@ -46,7 +46,7 @@ class GitHub:
         )
 
     def reviews(self) -> list[Review]:
-        return reviews_of(self._api, self._repository, self._pull)
+        return list(Reviews(self._api, self._repository, self._pull))
 
     def base_at(self, time: datetime) -> str | None:
         ref = f"refs/heads/{self._pull['base']['ref']}"
