@@ -43,7 +43,7 @@ def shell(script, folder, variables):
 
 class Actions:
     def __init__(self, host):
-        self.host, self.log, self.ran = host, "", []
+        self.host, self.log, self.ran, self.is_broken = host, "", [], False
 
     def fire(self, name, **event):
         """Run each workflow that listens for the event, and those that listen for its end."""
@@ -67,7 +67,7 @@ class Actions:
     def _job(self, id, job, shared, name, event):
         host, temp = self.host, Path(tempfile.mkdtemp(dir=self.host.folder))
         github = {"event_name": name, "event": event, "token": TOKEN, "sha": host.tip("main")}
-        source = {"POLICY_ENGINE_SOURCE": SOURCE or "unused"}
+        source = {"POLICY_ENGINE_SOURCE": "" if self.is_broken else SOURCE or "unused"}
         contexts = {"github": github, "runner": {"temp": str(temp)}, "vars": source}
         contexts["env"] = {key: expanded(value, contexts) for key, value in shared.items()}
         if not evaluated(job["if"].removeprefix("${{").removesuffix("}}"), contexts):
@@ -77,7 +77,7 @@ class Actions:
         given = {key: value for key, value in host.variables(event).items() if key != "GITHUB_TOKEN"}
         variables = os.environ | given | contexts["env"] | _tools(temp) | {"RUNNER_TEMP": str(temp)}
         variables["GITHUB_STEP_SUMMARY"] = str(temp / "summary.md")
-        for step in job["steps"]:
+        for step in (each for each in job["steps"] if "if" not in each):
             settings = {key: expanded(value, contexts) for key, value in step.get("with", {}).items()}
             if "checkout" in step.get("uses", ""):
                 checkout = host.checkout(settings.get("ref", github["sha"]))
@@ -92,6 +92,10 @@ class Actions:
                 own = {key: expanded(value, contexts) for key, value in step.get("env", {}).items()}
                 status, output = shell(step["run"], folder, variables | own)
                 self.log += output
+                if status and self.is_broken:
+                    last = job["steps"][-1]
+                    shell(last["run"], temp, variables | {k: expanded(v, contexts) for k, v in last["env"].items()})
+                    return
                 assert status == 0, output
 
 

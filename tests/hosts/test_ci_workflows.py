@@ -37,6 +37,9 @@ def test_on_github_an_approval_turns_the_one_status_green_without_a_new_run(tmp_
         host.review("bob")
         actions.fire("pull_request_review", action="submitted")
         assert status() == "success" and "verified" in host.statuses[-1][1]["description"]
+        actions.is_broken = True
+        assert actions.fire("pull_request", action="labeled") and status() == "error"
+        actions.is_broken = False
         if not is_fork:
             host.review("ann", "CHANGES_REQUESTED")
             actions.fire("pull_request_review", action="submitted")

@@ -33,7 +33,9 @@ def workflow_for(
     top, name = Project(repository.top), re.sub(r"\W+", "-", f"policy-{folder}").strip("-")
     status = status_name(base.removeprefix("origin/"), repository.prefix)
     setup = " && ".join([f"cd {folder}"] * bool(folder) + list(_set_up(project, runners)) or ["true"])
+    unjudged = json.dumps({"state": "error", "context": status, "description": "The judge could not start"})
     values = {
+        "unjudged": json.dumps(unjudged.replace("$", r"\u0024")),
         "name": name,
         "status": status,
         "folder": f" {folder}" if folder else "",

@@ -34,7 +34,18 @@ jobs:
       - name: Fetch the change
         run: git fetch --no-tags origin "$COMMIT" && git switch --detach "$COMMIT"
       - name: Judge the change
+        id: judge
+        # The status carries the verdict, or the error. A request that has been merged or pushed to meanwhile needs none.
+        continue-on-error: true
         env:
           GITHUB_TOKEN: ${{ github.token }}
           POLICY_ENGINE_TEAM_TOKEN: ${{ secrets.POLICY_ENGINE_TEAM_TOKEN }}
         run: policy-engine ci judge<<folder>> --evidence "artifact:<<name>>-runs-$COMMIT" --publish || [ $? = 1 ]
+      - name: Take an earlier success back
+        if: ${{ failure() && steps.judge.outcome == 'skipped' }}
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          STATUS: <<unjudged>>
+        run: >-
+          curl --fail --silent --show-error --header "Authorization: Bearer $GITHUB_TOKEN" --data "$STATUS"
+          "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/statuses/$COMMIT"

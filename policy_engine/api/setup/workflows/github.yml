@@ -63,9 +63,18 @@ jobs:
         with:
           ref: ${{ env.COMMIT }}
       - name: Judge the change
+        id: judge
         env:
           GITHUB_TOKEN: ${{ github.token }}
           # Only for code owners that are teams: a token that may read the organisation's members.
           POLICY_ENGINE_TEAM_TOKEN: ${{ secrets.POLICY_ENGINE_TEAM_TOKEN }}
         # The status carries the verdict. A job that failed for a closed gate would stay red after an approval.
         run: policy-engine ci judge<<folder>> --evidence "artifact:<<name>>-runs-$COMMIT" --publish --format github || [ $? = 1 ]
+      - name: Take an earlier success back
+        if: ${{ failure() && steps.judge.outcome == 'skipped' }}
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          STATUS: <<unjudged>>
+        run: >-
+          curl --fail --silent --show-error --header "Authorization: Bearer $GITHUB_TOKEN" --data "$STATUS"
+          "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/statuses/$COMMIT"
