@@ -20,7 +20,7 @@ from ..ledger.reading.view import View, show
 from ..ledger.records import RECORD_FORMAT
 from ..ledger.signing.trust import Trust
 from ..ledger.storage.store import REF
-from ..model.diagnostics import warn, wrong_call
+from ..model.diagnostics import Diagnostic, PolicyError, warn, wrong_call
 from ..model.errors import EvaluationError, InputInvalid
 from ..project.files import Project
 from ..project.registry import Registry
@@ -32,7 +32,7 @@ from ..system.processes import held_signals
 from ..system.reading import read_regular_file
 from ..system.secrets import withheld
 from .arguments import Root, base_params, choose_gate
-from .discovery import POLICY_SUFFIXES
+from .discovery import POLICY_SUFFIXES, has_policy
 from .evidence.keys import Key, signing_key
 from .evidence.projects import explained
 from .evidence.recording import Recorder, command_fields, result_fields, run_on_mix, unstarted
@@ -172,7 +172,19 @@ class _Job:
         change = self._policy_change()
         verdict = self._judged(View(self._tips, takes_words=False, witnessed=tuple(runs)), self._host)[0]
         verdict.policy_change = change
+        if verdict.open and change is not None and change.problem:
+            self._require_a_working_policy()
         return verdict
+
+    def _require_a_working_policy(self) -> None:
+        """Once a broken policy had landed, no change could pass, not even the one that mends it."""
+        root, head = self.project.root, self.project.commit
+        if has_policy(root):
+            try:
+                program_of(None, root, head, self._registry, cache=False)
+            except PolicyError as error:
+                cause = Diagnostic("usage", "this change breaks the policy, which would stop every later change")
+                raise PolicyError([cause, *error.diagnostics]) from None
 
     def _policy_change(self) -> "PolicyChange | None":
         """Comparing takes seconds, so it is done only for a change that edits what a policy may be made of."""

@@ -24,7 +24,12 @@ def test_ci_shows_what_this_change_and_not_the_base_did_to_the_policy(tmp_path):
     assert (difference["effect"], len(difference["example"]["inputs"]["files"])) == ("weaker", 4)
     assert "gate merge: weaker" in judged() and "**weaker**" in judged("--format", "markdown")
     repo.write(".policy/main.policy", "::error::forged {").commit()
+    broken = run("ci", repo.root, "--base", "main")
+    assert broken.status == 2 and "this change breaks the policy" in broken.err and "main.policy:1:1" in broken.err
+    repo.write("files.json", '["a", "b", "c", "d"]').commit()
     shown = judged("--format", "github")
     assert "The new policy is broken" in shown and not any(
-        line.lstrip().startswith("::") for line in shown.splitlines()
+        line.lstrip().startswith("::error::forged") for line in shown.splitlines()
     )
+    repo.write("files.json", "[]").remove(".policy/main.policy").commit()
+    assert run("ci", repo.root, "--base", "main").status == 0
