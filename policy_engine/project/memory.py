@@ -26,6 +26,7 @@ class Memory:
         "host",
         "kinds",
         "meter",
+        "plain",
         "policy_commit",
         "sizes",
         "tool_call",
@@ -42,6 +43,7 @@ class Memory:
         self.contents: dict[str, bytes] = {}
         self.digests: dict[str, str] = {}
         self.documents: list[Document] = []
+        self.plain: set[int] = set()  # by identity, the values of documents that can hold nothing but plain data
         self.attested: dict[int, Any] = {}
         self.consulted: set[str] = set()
         self.warnings: dict[str, str] = {}  # what readers passed over: the code of each message
