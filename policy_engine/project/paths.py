@@ -3,11 +3,11 @@
 import posixpath
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 from ..model.errors import EvaluationError
 
-_WILDCARD = re.compile(r"((?<![^/])\*\*+/|\*+|\?)")
+_WILDCARD = r"((?<![^/])\*\*+/|\*+|\?)"
 # `re` is quicker on plain globs, but its backtracking grows with each star. RE2 takes the rest.
 _MOST_STARS_FOR_RE = 2
 
@@ -38,7 +38,7 @@ def normalise_glob(pattern: str) -> str:
 @lru_cache(maxsize=4096)
 def glob_matcher(pattern: str) -> Callable[[str], object]:
     """Compile a glob to a function that gives None for a normalised path that it does not match."""
-    pieces = _WILDCARD.split(normalise_glob(pattern))
+    pieces = re.split(_WILDCARD, normalise_glob(pattern))
     expression = "(?s)" + "".join(_translate(piece) for piece in pieces)
     if sum(piece.startswith("*") for piece in pieces) <= _MOST_STARS_FOR_RE:
         return re.compile(expression).fullmatch
@@ -51,8 +51,15 @@ def glob_matcher(pattern: str) -> Callable[[str], object]:
 
 @lru_cache(maxsize=256)
 def glob_matchers(*patterns: str) -> list[Callable[[str], object]]:
-    """All are compiled first, so that a bad pattern is an error wherever it stands in the list."""
-    return [glob_matcher(pattern) for pattern in patterns]
+    """The same for several. A bad pattern is an error wherever it stands in the list."""
+    return [_lazy_matcher(pattern) for pattern in patterns]
+
+
+def _lazy_matcher(pattern: str) -> Callable[[str], object]:
+    """A pack has scores of globs. Each is compiled only when a path holds its longest plain part."""
+    plain = max(re.split(_WILDCARD, normalise_glob(pattern))[::2], key=len)
+    compiled = cache(partial(glob_matcher, pattern))
+    return lambda path: compiled()(path) if plain in path else None
 
 
 def _translate(piece: str) -> str:

@@ -9,7 +9,7 @@ from ....model.grades import GRADES
 from ....model.numerals import version_key
 from ....model.times import to_duration, to_time
 from ....model.types import ANY, BROKEN, FLOAT, INT, STR, Field, Type, list_of, map_of, optional
-from ....project.paths import glob_matcher
+from ....project.paths import normalise_glob
 from ....project.registry import Traits
 from ....runtime import functions
 from ....syntax import tree
@@ -49,7 +49,7 @@ _KEYED = (functions.smallest, functions.largest, functions.in_order, functions.u
 _TRIED: dict[tuple[Any, str], Callable[[str], object]] = {
     (functions.matches, "pattern"): functions.compiled_pattern,
     (functions.find_all, "pattern"): functions.compiled_pattern,
-    (functions.glob, "patterns"): glob_matcher,
+    (functions.glob, "patterns"): normalise_glob,
     (functions.time, "text"): to_time,
     (functions.duration, "text"): to_duration,
     (functions.parse_number, "value"): functions.parse_number,
