@@ -136,13 +136,15 @@ def test_checks_that_fill_the_cache_at_once_agree(project, cache):
     assert len(list(cache.iterdir())) == 1
 
 
-def test_an_edit_to_the_engine_shows(project, compilations, tmp_path, monkeypatch):
+def test_an_edit_to_the_engine_shows_even_with_the_same_size_and_time(project, compilations, tmp_path, monkeypatch):
     module = types.ModuleType("policy_engine.compiler.part")
     module.__file__ = str(write(tmp_path, {"part.py": "old"}) / "part.py")
     monkeypatch.setitem(sys.modules, module.__name__, module)
-    for text, expected in ((None, 1), (None, 1), ("newer", 2), (None, 2)):
+    for text, expected in ((None, 1), (None, 1), ("new", 2), (None, 2)):
         if text:
+            before = os.stat(module.__file__)
             write(tmp_path, {"part.py": text})
+            os.utime(module.__file__, ns=(before.st_atime_ns, before.st_mtime_ns))
         assert (check(project).status, len(compilations)) == (1, expected)
 
 

@@ -6,9 +6,9 @@ policy is compiled again. An entry holds its key and those bytes in full, since 
 
 import io
 import os
-import pickle
 import sys
 import zlib
+from _pickle import Pickler, dumps, loads  # `pickle` adds a copy in Python, which takes 1 ms to import
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib import import_module
@@ -42,7 +42,7 @@ class _Deferred:
         return self._target(*arguments, **keywords)
 
 
-class _Pickler(pickle.Pickler):
+class _Pickler(Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, FunctionType) and value.__module__.startswith(_DEFERRED):
             module, name = value.__module__, value.__name__
@@ -76,12 +76,12 @@ class CacheEntry:
             checksum, body = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
             if checksum != _checksum(body):
                 return None
-            own_key, engine, files, packs, plugins, stamp, pickled_plan = pickle.loads(body)
+            own_key, engine, files, packs, plugins, stamp, pickled_plan = loads(body)
             if own_key != key or engine != _stamps(engine):
                 return None
             is_same = all(_is_unchanged(*file) for file in files) and _are_unchanged(*packs)
             if is_same and stamp == _plugin_stamp(plugins):
-                plan: Plan = pickle.loads(pickled_plan)
+                plan: Plan = loads(pickled_plan)
                 return plan
         return None
 
@@ -95,7 +95,7 @@ class CacheEntry:
             in_copies = tuple(os.path.join(folder, "") for folder in copies)
             files = [each for each in sources.read_files if not each[0].startswith(in_copies)] + sources.packs.pins_read
             rested_on = (list(dict.fromkeys(files)), (copies, offered), names, _plugin_stamp(names))
-            body = pickle.dumps((key, _stamps(_engine_files()), *rested_on, _pickled(plan)))
+            body = dumps((key, _stamps(_engine_files()), *rested_on, _pickled(plan)))
             _make_folder()
             target = self._file(key)
             with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as draft:
@@ -146,8 +146,9 @@ def _engine_files() -> list[str]:
     return [GRAMMAR, *schemas, *(each.__file__ for each in modules if each.__file__)]
 
 
-def _stamps(files: Iterable[str]) -> dict[str, tuple[int, int]]:
-    return {file: ((status := os.stat(file)).st_mtime_ns, status.st_size) for file in files}
+def _stamps(files: Iterable[str]) -> dict[str, tuple[int, int, int]]:
+    """An installer may give every file one time of modification, but it cannot set the time of change."""
+    return {file: ((status := os.stat(file)).st_mtime_ns, status.st_ctime_ns, status.st_size) for file in files}
 
 
 def _is_unchanged(location: str, real: str, content: bytes) -> bool:
