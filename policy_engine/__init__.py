@@ -1,9 +1,8 @@
 """Policy as code with graded verdicts. Only the names in `__all__` are public."""
 
-from typing import TYPE_CHECKING
-
 from .model.version import VERSION
 
+TYPE_CHECKING = False  # without importing `typing`, so that the command line can first stop the collector
 if TYPE_CHECKING:
     from .api.authoring.comparing import diff
     from .api.authoring.editing import Draft, Hover

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..model.diagnostics import wrong_call
+from ..model.tuples import LightTuple
 from ..project.files import Project
 from ..project.registry import Extension
 from ..runtime.evaluation.lazy import LazyEvaluation
@@ -29,7 +30,7 @@ class Setting(NamedTuple):
     commit: str | None = None  # the one to judge, in place of the work tree
 
 
-class Recipe(NamedTuple):
+class Recipe(LightTuple):
     """Where a policy came from. `name` is that of a file or a pack or, for `text`, its format."""
 
     name: str

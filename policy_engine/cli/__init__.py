@@ -1,17 +1,16 @@
 """The `policy-engine` command. Each subcommand is a module with `configure(parser)` and `run(arguments)`."""
 
-import argparse
+import atexit
 import errno
 import gc
 import io
 import os
 import sys
-import warnings
-from collections.abc import Sequence
-from functools import partial
-from importlib import import_module
 
-from .. import PolicyError, PolicyWarning, __version__, printable
+TYPE_CHECKING = False  # other imports wait until `script` has stopped the collector
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+    from collections.abc import Sequence
 
 # For each folder: its heading in the help, and its commands.
 GROUPS = {
@@ -77,7 +76,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def script() -> None:
-    """Run as a whole process. In the short commands, collecting cycles, even at exit, only costs time."""
+    """Run as a whole process. In the short commands, collecting cycles only costs time."""
     if sys.argv[1:2] in (["check"], ["hook"], ["lint"], ["fmt"]):
         gc.disable()
     else:
@@ -90,12 +89,30 @@ def script() -> None:
             print("policy-engine: standard output is closed, so the hook cannot answer", file=sys.stderr)
             sys.exit(WRONG_CALL)
         sys.stdout = open(os.devnull, "w")  # noqa: SIM115
-    status = main()
-    gc.freeze()
-    sys.exit(status)
+    import argparse
+
+    vars(argparse)["_"] = str  # there are no translations, and looking for them takes 1 ms
+    arguments = argparse.Namespace()
+    atexit.register(_leave, arguments)
+    arguments.exit_code = main(None, arguments)
+    sys.exit(arguments.exit_code)
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def _leave(arguments: "Namespace") -> None:
+    """End the process, after all other work at exit, without freeing each module and all that `arguments` holds."""
+    if "exit_code" in arguments:
+        for stream in (sys.stdout, sys.stderr):
+            if not stream.closed:
+                stream.flush()
+        os._exit(arguments.exit_code)
+
+
+def main(argv: "Sequence[str] | None" = None, arguments: "Namespace | None" = None) -> int:
+    """Run a command, and give its exit code. Its options are put into `arguments`."""
+    import warnings
+
+    from .. import PolicyError, PolicyWarning, printable
+
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -103,7 +120,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(action="always", category=PolicyWarning):
             warnings.showwarning = _show_warning  # type: ignore[assignment]
-            status = _run(words)
+            status = _run(words, arguments)
         if not sys.stdout.closed:
             sys.stdout.flush()
         return status
@@ -124,7 +141,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     return WRONG_CALL
 
 
-def _run(words: list[str]) -> int:
+def _run(words: list[str], arguments: "Namespace | None") -> int:
+    import argparse
+    from functools import partial
+    from importlib import import_module
+
+    from .. import PolicyError
+
     if not words or words[0].startswith("-"):
         parser = _overview()
         parser.parse_args(words)
@@ -141,11 +164,15 @@ def _run(words: list[str]) -> int:
     )
     command.configure(parser)
     parser.formatter_class = argparse.HelpFormatter
-    status: int = command.run(parser.parse_args(words[1:]))
+    status: int = command.run(parser.parse_args(words[1:], arguments))
     return status
 
 
-def _overview() -> argparse.ArgumentParser:
+def _overview() -> "ArgumentParser":
+    import argparse
+
+    from .. import __version__
+
     groups = (
         "\n".join([f"{heading}:", *(f"  {name:<9}{summary}" for name, summary in commands.items())])
         for heading, commands in GROUPS.values()

@@ -1,4 +1,4 @@
-"""What can be told of a Python callable without calling it. Importing `inspect` would slow every check."""
+"""What can be told of a Python callable without calling it."""
 
 import sys
 from collections.abc import Iterator

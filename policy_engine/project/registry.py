@@ -1,15 +1,15 @@
 """The functions and readers that policies may call."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
+from ..model.tuples import LightTuple
 from ..model.types import Type
-from .callables import deferring_kind
 
 Target = TypeVar("Target", bound=Callable[..., Any])
 
 
-class Traits(NamedTuple):
+class Traits(LightTuple):
     """What the compiler, lint and the hook need to know of one call to a reader."""
 
     claims: bool = False  # it gives somebody's word, so it can be read only as `evidence`
@@ -27,7 +27,7 @@ class Traits(NamedTuple):
 TraitsOfCall = Callable[[Mapping[str, object]], Traits]
 
 
-class Extension(NamedTuple):
+class Extension(LightTuple):
     signature: str
     target: Callable[..., Any]
     is_reader: bool
@@ -70,13 +70,21 @@ class Registry:
             extension = Extension(signature, target, is_reader, takes_project, traits)
             if extension.name in self._extensions:
                 raise ValueError(f"`{extension.name}` is already registered")
-            if kind := deferring_kind(target):
-                cure = "register a plain function that returns the finished value"
-                raise TypeError(f"`{extension.name}` is {kind}, and a check neither awaits nor iterates one: {cure}")
+            # The engine's own are known by their types, and every check would wait for the proof.
+            if not str(getattr(target, "__module__", "")).startswith("policy_engine."):
+                _require_finished_values(extension)
             self._extensions[extension.name] = extension
             return target
 
         return add
+
+
+def _require_finished_values(extension: Extension) -> None:
+    from .callables import deferring_kind
+
+    if kind := deferring_kind(extension.target):
+        cure = "register a plain function that returns the finished value"
+        raise TypeError(f"`{extension.name}` is {kind}, and a check neither awaits nor iterates one: {cure}")
 
 
 class BuiltInRegistry(Registry):

@@ -1,9 +1,10 @@
 """A verdict with what the larger formats show around it: the gate's shape, the change, the inputs, a run's history."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..model.grades import RANKS, Grade
+from ..model.tuples import LightTuple
 from ..model.wording import counted, shorten
 from ..runtime.evaluation.state import Evaluation
 from ..runtime.grading.verdict import LINES_AROUND, Finding, Judgement, RuleResult, Summary
@@ -14,7 +15,7 @@ _KEPT = ("root", "gate", "results", "repositories", "inputs", "histories")
 _GIT_FIELDS = {"head", "tree", "changes"}
 
 
-class Input(NamedTuple):
+class Input(LightTuple):
     name: str
     kind: str  # `artifact` or `evidence`
     standing: str
@@ -22,7 +23,7 @@ class Input(NamedTuple):
     sha256: str | None
 
 
-class History(NamedTuple):
+class History(LightTuple):
     """A replay. `states` starts with the initial one and has one more for each step that the machine took."""
 
     machine: str

@@ -1,8 +1,9 @@
 """A gate's reports, sorted into plain values and tables. A table is a list of flat records."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import Any
 
+from ..model.tuples import LightTuple
 from ..model.values import text
 from ..model.wording import counted, shorten
 
@@ -10,7 +11,7 @@ _MOST_COLUMNS = 8
 _MOST_KINDS = 6
 
 
-class Table(NamedTuple):
+class Table(LightTuple):
     name: str
     columns: list[str]
     rows: list[list[str]]

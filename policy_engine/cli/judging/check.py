@@ -52,4 +52,6 @@ def _judge(arguments: argparse.Namespace, watcher: Watcher | None) -> Verdict:
         watcher.end()
     setting = options.setting_of(arguments, policy)
     gate = options.gate_of(arguments)
-    return policy.check(gate, attested=arguments.attested, commit=arguments.commit, watcher=watcher, **setting)
+    verdict = policy.check(gate, attested=arguments.attested, commit=arguments.commit, watcher=watcher, **setting)
+    arguments.verdict = verdict  # so that it lasts until the process ends: freeing a large input is slow
+    return verdict
