@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from agent_hosts import tool
+from gitproject import GitProject
 from support import write
 
 from policy_engine import PolicyError
@@ -73,6 +74,15 @@ def contents(root):
         'ls sub/*.py | xargs rm; rm $(ls a); ls b | while read -r f; do rm "$f"; done',
         "gzip -c a > /dev/null; gzip b && rm b.gz && touch b.gz",
         "f() { rm a; }; f; [[ 2 > 1 ]]; (( 2 > 1 )); echo >&2",
+        "grep -rl 'old sub' . | sort -u | grep -v y.py | xargs sed -i 1d; sed -i 1d $(grep -l 'old b' *)",
+        "find . -type f -exec sed -i 's/old sub/x/g' {} +; find . -type f | xargs perl -pi -e 's|old \\.pol|y|'",
+        "find . -name sub -prune -o -name a -print -exec rm {} +; find sub -print0 | xargs -0 grep -l x.py | xargs rm",
+        'for f in $(find sub -name "*.py"); do : > "$f"; done; while read f; do rm "$f"; done < <(grep -rl "old b")',
+        'F=$(ls sub/*.py | head -1); echo "$F" | xargs rm; find . -name a | xargs -I{} sh -c ": > {}"',
+        """find sub -name 'x*' -exec sh -c 'for f; do rm "$f"; done' _ {} +; sh -c 'rm "$2"' _ a b""",
+        'f() { local p=$1; shift; rm "$p" "$@"; }; g() { cd sub; f "$1" y.py; }; f b "c d"; g a; rm x.py',
+        'f() { [ "$2" ] || f "$1" again; : > "$1"; }; f a; set -- b; all=(.pol "c d"); rm "${all[@]}" $1',
+        "while read -r f; do rm $f; done <<EOF\na\nb\nEOF",
         "rm a " + "-f " * 2000 + "b; echo 'x " + "y " * 2000 + "' > new",
         "for f in " + "a " * 2100 + "b " + "a " * 20 + '; do [ -s "$f" ] && : > "$f"; done',
     ],
@@ -115,12 +125,13 @@ def test_a_command_keeps_its_wrappers_and_variables(root):
         ("git checkout main -- gone; git checkout a; git restore --staged b", [], [], ["gone", "a"]),
         ("git rm -r sub && git mv a new", ["new"], ["sub", "a"], []),
         ("cp -r sub new", ["new/a", "new/x.py", "new/y.py"], [], []),
-        ("find sub -name '*.pyc' -delete; find . -name x -print0 | xargs -0 rm", [], ["sub/*.pyc", "x"], []),
-        ("find sub -type f -exec sed -i 1d {} +", ["sub/*"], [], []),
+        ("find sub -name '*.pyc' -delete; grep -rl absent . | xargs rm", [], [], []),
+        ('find sub -name "$X" -exec sed -i 1d {} +; cp $X sub', ["sub/*", "sub/$X"], [], []),
+        ("find sub | while read f; do if [ -s $f ]; then rm $f; fi; done", [], ["sub/*"], []),
+        ("never() { rm a; }", [], ["a"], []),
         ("echo > sub/$name; chmod -x a; curl -fsSLo b url", ["sub/$name", "a", "b"], [], []),
         ("git apply <<EOF\n--- a/b\n+++ b/b\nEOF", ["b"], [], []),
         ("sed -i '' 's/\\./x/' a; sed -i .bak 's/\\./x/' b", ["a", "b"], [], []),
-        ("git ls-files sub | xargs sed -i 1d; rm $(git ls-files x)", ["sub/*"], ["x"], []),
         ("vim -c wq a; curl -LO http://h/x/b; git diff --output=new", ["a", "b", "new"], [], []),
         ("rm -rf ..", [], ["."], []),
         ("rm a; echo 'unclosed", [], ["a"], []),
@@ -132,11 +143,39 @@ def test_how_each_path_changes(root, command, written, removed, restored):
     assert sorted(found["paths"]) == sorted(written + removed + restored)
 
 
+def test_git_searches_for_a_command_and_starts_no_program_of_the_repositorys(root):
+    repo = GitProject(root).commit().write("new", "old\n").config("core.fsmonitor", "touch started; true")
+    assert call(root, "git grep -l 'old sub' -- '*.py' | xargs rm")["paths"] == ["sub/x.py", "sub/y.py"]
+    assert call(root, "git ls-files -z | xargs -0 sed -i 's/old b/new/'")["paths"] == ["b"]
+    assert not (repo.root / "started").exists()
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        "find . -fprint new",
+        "find . -exec touch new ';'",
+        "ls | sort -o new",
+        "ls | uniq - new",
+        "ls | head a",
+        "ls | grep old a",
+        "grep old a",
+        "git grep -l -O'touch new' old",
+        "rg -l --pre=touch old",
+        "grep -l old $(ls | tail -1 | xargs touch new)",
+    ],
+)
+def test_only_a_search_that_just_lists_paths_is_made(root, search):
+    found = call(root, f"{search} | xargs rm")
+    assert (contents(root), found["removed"], found["writes_unnamed"]) == (FILES, [], True)
+
+
 def test_commands_that_change_files_without_naming_them(root):
     unnamed = (
+        "cp $X .; echo $X | xargs rm; "
         "rm $X; git apply x.diff; git reset --hard; git stash; git switch other; ruff format .; npx prettier --write ."
         "; npm install left-pad; tar xzf a.tgz; git ls-files | xargs rm; cd $X && touch a; python -c 'p.write_text(t)'"
-        '; go mod tidy; gh pr checkout 7; python -c \'p = "a"\nfor p in all: open(p, "w")\'; ls sub | xargs rm'
+        '; go mod tidy; gh pr checkout 7; python -c \'p = "a"\nfor p in all: open(p, "w")\'; cat a | xargs rm'
     )
     harmless = (
         "git diff; git stash list; git switch -c new; git commit -am x; ruff format --check; npm install; pytest -q"

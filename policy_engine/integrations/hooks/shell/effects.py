@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from .options import Arguments, arguments_of, like
-from .words import Scope, Unknown
-from .wrappers import found_by, is_python
+from .words import Found, Scope, Unknown
+from .wrappers import is_python
 
 
 class Effect(NamedTuple):
@@ -46,7 +46,9 @@ _REWRITERS = {
 _ONLY_LOOKS = ("--check", "-check", "--check-only", "--diff", "-diff", "--dry-run", "--help", "--version")
 _REWRITING_FLAGS = {"--fix", "--write", "--in-place", "--autocorrect", "--updateSnapshot", "--snapshot-update"}
 _SHORT_REWRITING_FLAGS = {"gofmt": "-w", "goimports": "-w", "prettier": "-w", "clang-format": "-i", "autopep8": "-i"}
-_BACKUP_SUFFIXES = (".bak", ".orig", ".old", ".backup", ".tmp")
+_PRINTING = r"-[Eepr]*(?:i.*|-in-place)?"
+_SUBSTITUTION = r"s([/|#])((?:(?!\1)[\w ,:=/.-]|\\[.b])+)\1(?:(?!\1)[^\n])*\1g?"
+_BACKUP_SUFFIXES = ("", ".bak", ".orig", ".old", ".backup", ".tmp")
 _GIT_REWRITERS = ("am", "merge", "cherry-pick", "revert")
 # In a script that is given on the command line. The group is the file, where that is a literal.
 _SCRIPT_WRITES = (
@@ -107,7 +109,7 @@ def _copy(call: Call) -> Effect:
     written = []
     for source in sources:
         name = "" if is_rsync and source.endswith("/") else os.path.basename(source.rstrip("/"))
-        target = last if folder is None else like(folder, like(name, os.path.join(folder, name)))
+        target = last if folder is None else like(folder, like(source, os.path.join(folder, name)))
         written += [target] if call.words[0] == "ln" else _copies(source, target, call.scope)
     return Effect(written, sources if call.words[0] == "mv" else ())
 
@@ -134,15 +136,24 @@ def _within(paths: list[str], scope: Scope) -> Effect:
 
 def _edit_in_place(call: Call) -> Effect:
     """`sed`, `perl` and `ruby`. What follows `-i` in the same word is a suffix for backups."""
-    in_place = r"(-[aclnprsuwzE0-9]*i|--in-place).*"
-    if not (flags := {word for word in call.words if word[:1] == "-" and re.fullmatch(in_place, word)}):
-        return _script(call) if call.words[0] != "sed" else Effect()
-    words = [word for word in call.words[1:] if word and word not in flags]
-    scripts = "-e -f --expression --file" if call.words[0] == "sed" else "-e -E"
+    program, *words = call.words
+    flags = [word for word in words if word and word[0] == "-"]
+    in_place = [flag for flag in flags if flag[1:].lstrip("aclnprsuwzE0123456789").startswith(("i", "-in-place"))]
+    if not in_place:
+        return _script(call) if program != "sed" else Effect()
+    for flag in in_place:
+        at = words.index(flag)
+        # On macOS the suffix is a word of its own.
+        del words[at : at + 1 + (flag == "-i" and "".join(words[at + 1 : at + 2]) in _BACKUP_SUFFIXES)]
+    scripts = "-e -f --expression --file" if program == "sed" else "-e -E"
     given = arguments_of(words, scripts)
-    # On macOS the suffix is a word of its own.
-    has_suffix = "-i" in call.words[:-1] and call.words[call.words.index("-i") + 1] in _BACKUP_SUFFIXES
-    return Effect(given.operands[has_suffix + (not given.has(scripts)) :])
+    script, *files = [given.value(scripts) or ""] * given.has(scripts) + given.operands or [""]
+    # One plain substitution changes only the files that hold its text, however many a search hands it.
+    is_found = len(files) == 1 and isinstance(files[0], Found) and sum(flag[-1] == "e" for flag in flags) < 2
+    is_plain = is_found and type(script) is str and all(re.fullmatch(_PRINTING, flag) for flag in flags)
+    if is_plain and (plain := re.fullmatch(_SUBSTITUTION, script)):
+        return Effect([Found(["grep", "-ls", "-e", plain[2], "--", *files], call.scope.folder, None, files)])
+    return Effect(files)
 
 
 def _awk(call: Call) -> Effect:
@@ -265,7 +276,6 @@ _PROGRAMS: dict[str, Callable[[Call], Effect]] = {
     "wget": _writes_option("-O --output-document"),
     "dd": lambda call: Effect([like(word, word[3:]) for word in call.words if word.startswith("of=")]),
     "yq": lambda call: Effect(given.operands[-1:] if (given := call.arguments()).has("-i --inplace") else ()),
-    "find": lambda call: Effect(removed=found_by(call.words) if "-delete" in call.words else ()),
     "chmod": _change_mode,
     "patch": _patch,
     "git": _git,

@@ -19,7 +19,9 @@ class Arguments(NamedTuple):
 def arguments_of(words: list[str], valued: str = "", *, leading: bool = False) -> Arguments:
     """`valued` names the options that take a value. With `leading`, options end at the first operand."""
     takes_value, options, operands = valued.split(), {}, []
-    rest = iter(words)
+    # Thousands of paths may follow the last option.
+    count = len(words) - "\0".join(["", *words]).rpartition("\0-")[2].count("\0") + 1
+    rest = iter(words[:count])
     for word in rest:
         if word[:1] != "-" or word == "-":
             operands.append(word)
@@ -38,7 +40,7 @@ def arguments_of(words: list[str], valued: str = "", *, leading: bool = False) -
                     options[f"-{letter}"] = like(word, word[at:]) or next(rest, "")
                     break
                 options[f"-{letter}"] = ""
-    return Arguments(options, operands)
+    return Arguments(options, operands + words[count:])
 
 
 def like(word: str, text: str) -> str:

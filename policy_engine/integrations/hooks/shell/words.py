@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 MOST_EXPANSIONS = 10_000
 _MOST_BRACES = 256
+_DEVICES = ("/dev/", "/proc/")
+_WHOLE_ARRAY = r"\s*\$(?:[@*]|\{(?:[@*]|(\w+)\[[@*]\])\})"
 
 
 class Unknown(str):
@@ -19,17 +21,37 @@ class Unknown(str):
     __slots__ = ()
 
 
+class Found(Unknown):
+    """A word that stands for all the paths that a search prints. It is made only if one of them would change."""
+
+    __slots__ = ("folder", "guess", "stdin", "words")
+
+    def __new__(cls, *_: object) -> "Found":
+        return super().__new__(cls, "{}")
+
+    def __init__(self, words: list[str], folder: str | None, stdin: "Found | None", guess: list[str]) -> None:
+        self.words, self.folder, self.stdin, self.guess = words, folder, stdin, guess
+
+
 class Scope:
-    """What a subshell copies."""
+    """What a subshell copies. Each variable is an array, and `@` is that of the arguments."""
 
     __slots__ = ("folder", "made", "variables")
 
-    def __init__(self, folder: str | None, variables: dict[str, str], made: set[str]) -> None:
+    def __init__(self, folder: str | None, variables: dict[str, list[str]], made: set[str]) -> None:
         self.folder, self.variables = folder, variables
         self.made = made  # the folders that the script has made so far
 
     def copy(self) -> "Scope":
         return Scope(self.folder, dict(self.variables), self.made)
+
+    def value(self, name: str) -> str | None:
+        name, at = ("@", int(name) - 1) if name.isdecimal() and len(name) < 4 and int(name) else (name, 0)
+        values = self.variables.get(name)
+        if values is None or at >= len(values):
+            # One unknown word may be many.
+            return "" if values is not None and not any(isinstance(each, Unknown) for each in values) else None
+        return values[at]
 
     def place(self, path: str) -> str | None:
         """Give a word as an absolute path. Of one such as `out/$name`, the folder is worth knowing."""
@@ -39,27 +61,18 @@ class Scope:
             path = re.sub(r"(?s)(\$\(|`|\$\{(?!\w+\})|\\).*", "*", path)
         return path if path[:1] == "/" or path[1:3] == ":/" else self.folder and f"{self.folder}/{path}"
 
-    def places(self, paths: list[str]) -> list[str | None]:
-        """The same for many words, leaving out devices."""
-        together = "\0".join(["", *paths])
-        if self.folder and "\0/" not in together and ":" not in together and Unknown not in map(type, paths):
+    def places(self, paths: Sequence[str]) -> list[str | None]:
+        """The same for many words, leaving out devices and `-`."""
+        together = "\0".join(["", *paths, ""])
+        is_plain = not any(mark in together for mark in ("\0/", ":", "\0\0", "\0-\0"))
+        if self.folder and is_plain and set(map(type, paths)) <= {str}:
             start = f"{self.folder}/"
             return [start + path for path in paths]
-        return [self.place(path) for path in paths if not path.startswith(("/dev/", "/proc/"))]
+        return [self.place(path) for path in paths if path not in ("", "-") and not path.startswith(_DEVICES)]
 
     def is_folder(self, path: str) -> bool:
         place = self.place(path) or ""
         return os.path.basename(path) in (".", "..") or os.path.isdir(place) or os.path.normpath(place) in self.made
-
-    def listed_by(self, words: list[str]) -> list[str]:
-        """Give the paths that `ls` or `git ls-files` prints, where its operands show them."""
-        is_git = words[:2] == ["git", "ls-files"]
-        operands = [word for word in words[1 + is_git :] if word not in ("--", "-1", "-z")]
-        if not (is_git or words[:1] == ["ls"]) or any(word[:1] == "-" for word in operands):
-            return []
-        if not is_git:
-            return [] if any(map(self.is_folder, operands)) else operands
-        return [Unknown(os.path.join(word, "*")) if self.is_folder(word) else word for word in operands]
 
     def inside(self, folder: str) -> "Scope":
         return Scope(None if isinstance(folder, Unknown) else self.place(folder), dict(self.variables), self.made)
@@ -74,7 +87,10 @@ def expanded(nodes: "list[Node]", source: bytes, scope: Scope, *, splits: bool =
     """Give the words that one word becomes. An assignment's value is neither split nor matched against files."""
     pieces = [piece for node in nodes for piece in _pieces(node, source, scope, is_quoted=False)]
     if any(isinstance(piece.text, Unknown) for piece in pieces):
-        return [Unknown("".join(piece.text for piece in pieces))]
+        texts = [piece.text for piece in pieces if piece.text]
+        if len(texts) == 1 and (array := re.fullmatch(_WHOLE_ARRAY, texts[0])):
+            return scope.variables.get(array[1] or "@", texts)
+        return texts if len(texts) == 1 else [Unknown("".join(texts))]
     if pieces and not pieces[0].is_quoted and pieces[0].text.startswith("~"):
         pieces[0] = _Piece(os.path.expanduser(pieces[0].text), False)
     if not splits or not any(mark in each.text for each in pieces if not each.is_quoted for mark in "*?[{ \n\t"):
@@ -132,17 +148,15 @@ def _value(expansion: str, scope: Scope) -> str | None:
     if not is_command:
         # The environment is not known, so a default is the likeliest value of a name that the script does not set.
         if found := re.fullmatch(r"(\w+):-([\w./-]+)", inner):
-            return scope.variables.get(found[1]) or found[2]
-        return scope.variables.get(inner)
-    if re.fullmatch(r"[\w./* -]+", inner) and (listed := scope.listed_by(inner.split())):
-        return listed[0] if len(listed) == 1 else None if Unknown in map(type, listed) else " ".join(listed)
+            return scope.value(found[1]) or found[2]
+        return None if inner == "@" else scope.value(inner)
     if inner in ("mktemp", "mktemp -d"):
         return "/tmp/tmp.XXXXXXXXXX"
     if inner == "git rev-parse --show-toplevel" and scope.folder:
         from ..checkouts import top_of
 
         return top_of(scope.folder)
-    return None
+    return scope.value(expansion)
 
 
 def _escape(found: re.Match[str]) -> str:

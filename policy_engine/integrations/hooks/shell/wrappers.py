@@ -2,12 +2,15 @@
 
 import os
 import re
+from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
-from .options import arguments_of, like
-from .words import Unknown
+from .options import arguments_of
+from .words import Found, Unknown
 
 SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash")
+GIVEN = "_given"
 # For each: its options that take a value, and how many operands come before the command.
 _WRAPPERS = {
     "sudo": ("-u -g -h -p -C -D -R -T -U --user --group --chdir", 0),
@@ -100,52 +103,58 @@ def with_subcommand_first(words: list[str]) -> tuple[list[str], str | None]:
     return [words[0], *given.operands] if given.operands else words, given.value(_MOVES.get(words[0], ""))
 
 
-def script_of(words: list[str], stdin: str | None) -> str | None:
-    """Give the shell text that a command runs."""
+def script_of(words: list[str], stdin: str | None) -> tuple[str | None, list[str]]:
+    """Give the shell text that a command runs, and the arguments of that text."""
     if words[0] == "eval":
-        return " ".join(words[1:])
+        return " ".join(words[1:]), []
     if words[0] == "trap":
-        return words[1] if words[2:] and words[1][:1] != "-" else None
+        return words[1] if words[2:] and words[1][:1] != "-" else None, []
     if words[0] == "watch":
-        return " ".join(arguments_of(words[1:], "-n --interval", leading=True).operands)
+        return " ".join(arguments_of(words[1:], "-n --interval", leading=True).operands), []
     if words[0] not in SHELLS:
-        return None
+        return None, []
     given = arguments_of(words[1:], "-o -O --rcfile", leading=True)
     if given.has("-c"):
-        return given.operands[0] if given.operands else None
-    return stdin if not given.has("-n") and (given.has("-s") or given.operands in ([], ["-"])) else None
+        return next(iter(given.operands), None), given.operands[2:]
+    return stdin if not given.has("-n") and (given.has("-s") or given.operands in ([], ["-"])) else None, given.operands
 
 
-def found_by(words: list[str]) -> list[str]:
-    """Give what `find` could find, as one pattern for each folder that it starts in."""
-    count = next((at for at, word in enumerate(words) if at and word[:1] in "-(!"), len(words))
-    tests = words[count:]
-    is_exact = not any(word in tests for word in ("!", "-not", "-prune"))
-    names = [tests[at + 1] for at, word in enumerate(tests[:-1]) if is_exact and word in ("-name", "-iname")]
-    patterns = [(start, os.path.join(start, name)) for start in words[1:count] or ["."] for name in names or ["*"]]
-    return [like(start, pattern) if names else Unknown(pattern) for start, pattern in patterns]
+def found_by(words: list[str], folder: str | None, stdin: str | None = None) -> Found | None:
+    """Give the results of a command that may list paths, or pick among those that it is given."""
+    guess: list[str] = [Unknown("{}")]
+    if isinstance(stdin, Found) and words[0] in ("grep", "sort", "uniq", "head", "tail"):
+        return Found(words, folder, stdin, guess)
+    if words[0] == "find":
+        count = next((at for at, word in enumerate(words) if at and word[:1] in "-(!"), len(words))
+        guess = [Unknown(os.path.join(start, "*")) for start in words[1:count] or ["."]]
+    elif words[0] not in ("grep", "rg", "ls") and words[:2] not in (["git", "grep"], ["git", "ls-files"]):
+        return None
+    return Found(words, folder, None, guess)
 
 
-def started_by(words: list[str]) -> list[list[str]]:
-    """Give the commands that `find` starts, or that `policy-engine record` does."""
-    if words[:2] == ["policy-engine", "record"] and "--" in words:
-        return [words[words.index("--") + 1 :]]
-    if words[0] != "find":
-        return []
-    commands, found = [], found_by(words)
-    rest = iter(words)
-    for word in rest:
-        if word in ("-exec", "-execdir", "-ok"):
-            command = list(iter(lambda: "+" if (each := next(rest, ";")) == ";" else each, "+"))
-            commands.append(filled(command, "{}", found))
-    return commands
+def actions_of(words: list[str], folder: str | None) -> Iterator[tuple[Inner, list[str]]]:
+    """Give each command that `find` starts, and the paths that it is started for."""
+    for at, word in enumerate(words if words[0] == "find" else ()):
+        if word in ("-exec", "-execdir", "-ok", "-delete"):
+            command = (
+                ["rm", "{}"] if word == "-delete" else takewhile(lambda each: each not in (";", "+"), words[at + 1 :])
+            )
+            found = found_by([*(each for each in words[:at] if each != "-print"), "-print0"], folder)
+            yield Inner(list(command), [], None, "{}"), [found or Unknown("{}")]
 
 
-def filled(words: list[str], placeholder: str, values: list[str]) -> list[str]:
+def filled(inner: Inner, values: list[str]) -> list[str]:
+    """Give the command's words with these paths. A shell's text gets a variable, which holds them."""
+    if (placeholder := inner.placeholder) is None:
+        return inner.words + values
+    within = f"${{{GIVEN}[@]}}" if inner.words and program_of(inner.words[0]) in SHELLS else placeholder
+
     def fill(word: str) -> list[str]:
-        return values if word == placeholder else [Unknown(word) if placeholder in word else word]
+        if word == placeholder:
+            return values
+        return [Unknown(word.replace(placeholder, within)) if placeholder in word else word]
 
-    return [each for word in words for each in fill(word)]
+    return [each for word in inner.words for each in fill(word)]
 
 
 def is_python(program: str) -> bool:

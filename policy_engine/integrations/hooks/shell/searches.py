@@ -1,0 +1,90 @@
+"""Makes a search whose results a command would change, as in `grep -rl old . | xargs sed -i ...`.
+
+Nobody has allowed the command yet. So only these programs are started, with no shell, and only with options that are
+known to do no more than print some paths.
+"""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator, Sequence
+
+from .options import arguments_of
+from .words import MOST_EXPANSIONS, Found, Unknown
+
+_MOST_SECONDS = 5
+_GREP = "-l -L -i -w -v -F --files-with-matches --files-without-match --ignore-case --fixed-strings --null"
+# For each program: its switches, and its options that take a value.
+_OPTIONS = {
+    "grep": (f"{_GREP} -r -R -E -P -I -n -s -x -Z -z --recursive", "-e --include --exclude --exclude-dir"),
+    "rg": (f"{_GREP} -P -S -n -u -0 --files --hidden --no-ignore", "-e -g -t -T --glob --type"),
+    "git grep": (f"{_GREP} -E -P -I -n -z --name-only --untracked", "-e"),
+    "git ls-files": ("-z -c -o --cached --others --exclude-standard", ""),
+    "ls": ("-1 -a -A -d -r -t", ""),
+    "sort": ("-n -r -u -z", ""),
+    "uniq": ("", ""),
+    **dict.fromkeys(("head", "tail"), ("-0 -1 -2 -3 -4 -5 -6 -7 -8 -9", "-n")),
+}
+_FIND = (
+    r"-(?:[LPE]|i?name|i?path|i?wholename|i?regex|regextype|type|m(?:ax|in)depth|depth|xdev|prune|not|and|or|[ao]"
+    r"|empty|size|perm|newer|[acm](?:time|min)|print0?|\d+[a-zA-Z]?)"
+)
+# A repository could name a program to watch its files, or to fetch with.
+_GIT = ["git", "-c", "core.fsmonitor="]
+_ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0"}
+
+
+def with_results(words: Sequence[str]) -> Iterator[str]:
+    """Replace each search with the paths that it prints, or with its guess if it cannot be made."""
+    for word in words:
+        if not isinstance(word, Found):
+            yield word
+        elif (paths := _paths(word)) is None or len(paths) > MOST_EXPANSIONS:
+            yield from with_results(word.guess)
+        else:
+            yield from paths
+
+
+def _paths(found: Found) -> list[str] | None:
+    if (output := _output(found)) is None:
+        return None
+    return list(filter(None, os.fsdecode(output).split("\0" if b"\0" in output else "\n")))
+
+
+def _output(found: Found) -> bytes | None:
+    words: list[str] = []
+    for word in found.words:
+        given = _paths(word) if isinstance(word, Found) else None if isinstance(word, Unknown) else [word]
+        if not given:
+            return None if given is None else b""
+        words += given
+    stdin = b"" if found.stdin is None else _output(found.stdin)
+    if found.folder is None or stdin is None or not _only_lists(words, is_filter=found.stdin is not None):
+        return None
+    try:
+        done = subprocess.run(
+            [*_GIT, *words[1:]] if words[0] == "git" else words,
+            cwd=found.folder,
+            env=os.environ | _ENVIRONMENT | {"PATH": os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))},
+            input=stdin or None,
+            stdin=None if stdin else subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_MOST_SECONDS,
+        )
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return None
+    return None if done.stderr and not done.stdout else done.stdout
+
+
+def _only_lists(words: list[str], *, is_filter: bool) -> bool:
+    if words[0] == "find":
+        return all(re.fullmatch(_FIND, word) for word in words if word[:1] == "-")
+    name = " ".join(words[: 1 + (words[0] == "git")])
+    switches, valued = _OPTIONS[name]
+    given = arguments_of(words[1 + (words[0] == "git") :], valued)
+    if not given.options.keys() <= {*switches.split(), *valued.split()}:
+        return False
+    if is_filter:
+        # With a file to read, it would print that file's text.
+        return len(given.operands) == (name == "grep" and not given.has("-e")) and not given.has("-r -R --recursive")
+    return name.endswith(("ls", "ls-files")) or given.has("-l -L --files-with-matches --name-only --files")
