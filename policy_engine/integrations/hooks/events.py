@@ -1,6 +1,7 @@
 """What a coding agent's host says on a hook's standard input."""
 
 import json
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 from ... import PolicyError
@@ -37,6 +38,20 @@ class Event(NamedTuple):
         return str(self.fields.get("conversation_id") or self.fields.get("session_id") or "")
 
     @property
+    def tool(self) -> str:
+        name = "Shell" if self.name == "beforeShellExecution" else self.fields.get("tool_name")
+        return name if isinstance(name, str) else ""
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """Cursor may give a tool's arguments as JSON in a text, and a patch as bare text."""
+        given = self.fields if self.name == "beforeShellExecution" else self.fields.get("tool_input")
+        if isinstance(given, str):
+            with suppress(ValueError, RecursionError):
+                given = json.loads(given)
+        return given if isinstance(given, dict) else {"input": given}
+
+    @property
     def follows_a_block(self) -> bool:
         return self.fields.get("stop_hook_active") is True or self.fields.get("loop_count") not in (None, 0)
 
@@ -49,6 +64,16 @@ class Event(NamedTuple):
     def is_planning(self) -> bool:
         """In the host's plan mode, the agent can neither edit nor run checks."""
         return self.fields.get("permission_mode") == "plan"
+
+    @property
+    def is_waiting(self) -> bool:
+        """Claude Code ends a turn to wait for other agents or for the checks, and starts another when they are done."""
+        tasks = self.fields.get("background_tasks")
+        return any(
+            task.get("type") in ("subagent", "workflow") or "policy-engine run" in str(task.get("command"))
+            for task in (tasks if isinstance(tasks, list) else ())
+            if isinstance(task, dict) and task.get("status") == "running"
+        )
 
     @property
     def folders(self) -> list[str]:
