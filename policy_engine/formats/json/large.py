@@ -1,27 +1,29 @@
 """Parses a large file with jiter, in half the time. It only accepts: whatever it has doubts of goes to `parsing`."""
 
-from collections.abc import Collection
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import re2
 from jiter import from_json
 
 from ...model.limits import NESTING
-from ...model.sites import KeyPath
 from ...project.documents import LineFinder
+from .positions import find_json_lines
 
-# jiter refuses what is deeper than this, and has no setting for it. So a text is wrapped in the levels to spare.
-_ITS_DEEPEST = 201
-# It reads as infinite a number that is too large for a float. Such a number has a long exponent, or many digits.
-_MAY_OVERFLOW = rb"[0-9][eE]\+?[0-9]{3,}(?:[\s,\]}]|$)|[0-9]{200}"
-_SHORT = 10_000
-_parse = partial(from_json, allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys")
+_STRING = rb'"(?:[^"\\\n]|\\.)*"'
+# jiter reads as infinite a number that is too large for a float. Such a number has a long exponent, or many digits.
+_SCALAR = rb"(?:true|false|null|-?[0-9]{1,24}(?:\.[0-9]+)?(?:[eE](?:-[0-9]+|\+?[0-9]{1,2}))?)"
+# The patterns grow with the depth that they follow. Few files are deeper, and those only take longer.
+_DEEPEST_PARSED, _DEEPEST_PASSED = 32, 6
+_LONGEST_STRIDE = 64
+
+value_of: Callable[[bytes], Any] = partial(from_json, allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys")
 
 
 def parse_large(content: bytes, format: str) -> tuple[Any, LineFinder] | None:
     """Give what `parse_json` or `parse_json_lines` would, or None."""
-    if may_overflow(content):
+    if not is_ordinary(content):
         return None
     try:
         return _whole(content) if format == "json" else _by_lines(content)
@@ -29,39 +31,13 @@ def parse_large(content: bytes, format: str) -> tuple[Any, LineFinder] | None:
         return None
 
 
-def may_overflow(content: bytes) -> bool:
-    return re2.search(_MAY_OVERFLOW, content) is not None
-
-
-def value_of(source: bytes) -> Any:
-    """For a text in which no number may overflow. Raises ValueError if it is not surely sound."""
-    most = NESTING.value
-    if len(source) < _SHORT and source.count(b"[") + source.count(b"{") <= most:
-        return _parse(source)
-    spare = max(_ITS_DEEPEST - most, 0)
-    if _is_accepted(b"[" * (spare + most + 1) + b"]" * (spare + most + 1)):
-        raise ValueError("this jiter follows deeper nesting than was thought")
-    value = _parse(b"".join([b"[" * spare, source, b"]" * spare]))
-    for _ in range(spare):
-        (value,) = value
-    return value
-
-
-def _is_accepted(source: bytes) -> bool:
-    try:
-        _parse(source)
-    except ValueError:
-        return False
-    return True
+def is_ordinary(content: bytes) -> bool:
+    """Say whether `value_of` can be trusted with a text or any of its lines: nothing is too deep, or may overflow."""
+    return _ordinary(min(NESTING.value, _DEEPEST_PARSED)).fullmatch(content) is not None
 
 
 def _whole(content: bytes) -> tuple[Any, LineFinder]:
-    def find_lines(paths: Collection[KeyPath]) -> dict[KeyPath, int]:
-        from .positions import find_json_lines
-
-        return find_json_lines(content.decode(), paths)
-
-    return value_of(content), find_lines
+    return value_of(content), partial(find_json_lines, content, leap=_leap)
 
 
 def _by_lines(content: bytes) -> tuple[list[Any], LineFinder]:
@@ -71,3 +47,33 @@ def _by_lines(content: bytes) -> tuple[list[Any], LineFinder]:
             records.append(value_of(row))
             lines.append(line)
     return records, lambda paths: {path: lines[int(path[0])] for path in paths if path}
+
+
+def _leap(source: bytes, offset: int, most: int) -> tuple[int, int]:
+    """Pass over up to `most` members at once. Give the new offset and their number, which is 0 if one is too deep."""
+    stride = min(1 << most.bit_length() - 1, _LONGEST_STRIDE)
+    passed = _members(stride).match(source, offset)
+    return (passed.end(), stride) if passed else (offset, 0)
+
+
+@cache
+def _ordinary(depth: int) -> Any:
+    inner = b""
+    for _ in range(depth + 1):
+        tokens = rb"(?:%s?(?:[\s,:]|%s%s))*%s?" % (_SCALAR, _STRING, inner, _SCALAR)
+        inner = rb"|[\[{]%s[\]}]" % tokens
+    return _compiled(tokens)
+
+
+@cache
+def _members(count: int) -> Any:
+    inner = b""
+    for _ in range(_DEEPEST_PASSED):
+        inner = rb'|[\[{](?:[^"\[\]{}]|%s%s)*[\]}]' % (_STRING, inner)
+    return _compiled(rb'(?:(?:[^"\[\]{},]|%s%s)*,){%d}' % (_STRING, inner, count))
+
+
+def _compiled(pattern: bytes) -> Any:
+    options = re2.Options()
+    options.encoding, options.log_errors = re2.Options.Encoding.LATIN1, False
+    return re2.compile(pattern, options)

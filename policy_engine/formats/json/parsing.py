@@ -33,7 +33,7 @@ def parse_json(text: str, file: str | None = None) -> tuple[Any, LineFinder]:
     def find_lines(paths: Collection[KeyPath]) -> dict[KeyPath, int]:
         from .positions import find_json_lines
 
-        return find_json_lines(text, paths)
+        return find_json_lines(text.encode(errors="surrogatepass"), paths)
 
     return value, find_lines
 

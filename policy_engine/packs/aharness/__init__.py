@@ -42,6 +42,7 @@ def aharness_log(project: Project, folder: str, run: str | None = None) -> dict[
 
     log = {"run": run, "lines": lines}
     project.place(log, path, content=content, lines=find_lines, pointers=False)
+    project.memory.plain.add(id(log))
     return log
 
 
@@ -65,13 +66,13 @@ def _run_name(project: Project, folder: str, wanted: str | None) -> str:
 
 
 def _quick_parser(content: bytes) -> Callable[[bytes], Parsed]:
-    from ...formats.json.large import may_overflow, value_of
+    from ...formats.json.large import is_ordinary, value_of
 
-    is_doubtful = may_overflow(content)
+    all_are_ordinary = is_ordinary(content)
 
     def parsed(row: bytes) -> Parsed:
         try:
-            return _parsed(row) if is_doubtful and may_overflow(row) else (value_of(row), None)
+            return (value_of(row), None) if all_are_ordinary or is_ordinary(row) else _parsed(row)
         except ValueError:
             return _parsed(row)
 
