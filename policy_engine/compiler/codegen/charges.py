@@ -3,19 +3,18 @@
 import ast
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import compress, islice
+from itertools import compress, count, islice
 from typing import TypeVar
 
 from ...model import limits
 from ...runtime.evaluation import metering
-from ..terms.forms import Constant, Term
+from ..terms.forms import Constant, ListOf, Local, LocalValue, Term
 from . import python
 from .costs import Depth, Length, steps_of
 from .python import NONE, attribute, binary, call, load, store
 
 T = TypeVar("T")
 EVALUATION = "evaluation"
-_OPERAND = "operand"
 
 
 def steps_left() -> ast.expr:
@@ -34,7 +33,9 @@ class Charges:
 
     def __init__(self, constant: python.Constants) -> None:
         self._constant = constant
-        self._can_assign = True
+        self.can_assign = True
+        self._operands = count()
+        self._longest: dict[Local, int] = {}  # of the loops over texts that the policy spells out
         self.ticks = 0.0
 
     def measured(self, generate: Callable[[], T]) -> tuple[T, int]:
@@ -58,9 +59,9 @@ class Charges:
     @contextmanager
     def in_source(self) -> Iterator[None]:
         """Python allows no `:=` anywhere in the source of a comprehension."""
-        outer, self._can_assign = self._can_assign, False
+        outer, self.can_assign = self.can_assign, False
         yield
-        self._can_assign = outer
+        self.can_assign = outer
 
     def shortcut(
         self,
@@ -70,26 +71,40 @@ class Charges:
         quick: Callable[[ast.expr], ast.expr] = lambda operand: operand,
     ) -> ast.expr:
         """Compute the operand once, and do the quick thing with it if that applies. `otherwise` must serve for all."""
-        if isinstance(operand, ast.Name):
-            return ast.IfExp(applies(operand), quick(operand), otherwise(operand))
-        if not self._can_assign:
+        if not (self.can_assign or isinstance(operand, ast.Name)):
             return otherwise(operand)
-        return ast.IfExp(
-            applies(ast.NamedExpr(store(_OPERAND), operand)), quick(load(_OPERAND)), otherwise(load(_OPERAND))
-        )
+        first, again = self.kept(operand)
+        return ast.IfExp(applies(first), quick(again), otherwise(again))
+
+    def kept(self, operand: ast.expr) -> tuple[ast.expr, ast.expr]:
+        """Give the code for the first use of an operand, which computes it, and for any later one."""
+        if isinstance(operand, ast.Name | ast.Constant):
+            return operand, operand
+        name = f"operand {next(self._operands)}"
+        return ast.NamedExpr(store(name), operand), load(name)
+
+    def expect(self, item: Local, source: Term) -> None:
+        """Hear of a loop before its body is generated, since its items may be known to be short."""
+        if isinstance(source, ListOf) and None not in (lengths := list(map(self._length_of, source.items))):
+            self._longest[item] = max(filter(None, lengths), default=0)
+
+    def _length_of(self, term: Term) -> int | None:
+        if isinstance(term, Constant) and isinstance(term.value, str):
+            return len(term.value)
+        return self._longest.get(term.local) if isinstance(term, LocalValue) else None
 
     def by_size(self, term: Term, value: ast.expr, rate: Length | Depth | None) -> ast.expr:
         if rate is None:
             return value
         if isinstance(rate, Depth):
             return self.call(metering.weighed, value, *map(ast.Constant, rate))
-        if isinstance(term, Constant) and isinstance(term.value, str) and len(term.value) <= 2 * rate.per_step:
+        if (length := self._length_of(term)) is not None and length <= 2 * rate.per_step:
             return value
 
         def charged(operand: ast.expr) -> ast.expr:
             return self.call(metering.sized, operand, ast.Constant(rate.per_step))
 
-        if term.type.kind not in ("str", "choice", "list", "map") or term.narrowed:
+        if term.type.kind not in ("str", "choice", "list", "map"):
             return charged(value)
         return self.unless_short(value, int(2 * rate.per_step), charged)
 

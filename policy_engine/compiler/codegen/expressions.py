@@ -8,7 +8,7 @@ from typing import assert_never
 
 from ...model import validation, values
 from ...model.sites import entries_of
-from ...model.types import ANY, Field, Type
+from ...model.types import ANY, BOOL, INT, STR, Field, Type, list_of, map_of
 from ...project import paths
 from ...runtime import functions, metered
 from ...runtime.evaluation import metering, operations
@@ -23,7 +23,8 @@ from .python import NONE, attribute, binary, call, load, negation, store, subscr
 from .type_checks import TypeChecks
 
 NOTEBOOK = "notebook"
-_EXACT_CLASSES = {"str": str, "int": int, "bool": bool}
+# The types of which every value of one class is.
+_EXACT_CLASSES = {STR: str, INT: int, BOOL: bool, list_of(ANY): list, map_of(ANY): dict, Type("record"): dict}
 _TEXT_COPIED, _TEXT_COMPARED = Length(metering.TEXT_COPIED), Length(metering.TEXT_COMPARED)
 _ITEMS_COPIED = Length(metering.ITEMS_COPIED)
 _CONVERSIONS: dict[forms.Conversion, Callable[..., object]] = {
@@ -113,7 +114,7 @@ class Expressions:
             case forms.Lambda():
                 return python.anonymous([self.name(local) for local in term.parameters], value(term.body))
             case forms.Let():
-                return call(python.anonymous([self.name(term.local)], value(term.body)), value(term.value))
+                return self._let(self.name(term.local), value(term.value), value(term.body))
             case forms.Member():
                 return self._member(term)
             case forms.Slice():
@@ -173,6 +174,11 @@ class Expressions:
 
     def _sized(self, term: Term, rate: Length | Depth | None) -> ast.expr:
         return self.charges.by_size(term, self.value(term), rate)
+
+    def _let(self, name: str, value: ast.expr, body: ast.expr) -> ast.expr:
+        if not self.charges.can_assign:
+            return call(python.anonymous([name], body), value)
+        return ast.IfExp(binary(ast.NamedExpr(store(name), value), "is", load(name)), body, NONE)
 
     def key(self, term: Term) -> ast.expr:
         """What an index is asked for. Finding a long text in it takes as long as comparing it."""
@@ -266,18 +272,18 @@ class Expressions:
         member = operations.member_or_null if term.is_optional else operations.member
         container = self.value(term.container)
         key = self._sized(term.key, _TEXT_COMPARED if term.key.type.kind == "str" else None)
-
-        def checked(container: ast.expr) -> ast.expr:
+        is_item = term.container.type.kind in ("list", "str") and term.key.type.kind == "int"
+        is_named = term.key.type.kind in ("str", "choice") and isinstance(key, ast.Constant | ast.Name)
+        if term.is_optional or not (self.charges.can_assign and (is_item or is_named)):
             return self._call(member, container, key, ast.Constant(term.subject))
-
-        if term.is_optional or not (isinstance(key, ast.Constant) and isinstance(key.value, str)):
-            return checked(container)
-
-        def has_key(each: ast.expr) -> ast.expr:
-            again = load(each.target.id) if isinstance(each, ast.NamedExpr) else each
-            return python.logic("and", self._is_exactly(each, dict), binary(key, "in", again))
-
-        return self.charges.shortcut(container, has_key, checked, lambda each: subscript(each, key))
+        (first, container), (first_key, key) = self.charges.kept(container), self.charges.kept(key)
+        is_there = (
+            ast.Compare(self._call(len, first), [ast.Gt(), ast.GtE()], [first_key, ast.Constant(0)])
+            if is_item
+            else python.logic("and", self._is_exactly(first, dict), binary(key, "in", container))
+        )
+        checked = self._call(member, container, key, ast.Constant(term.subject))
+        return ast.IfExp(is_there, subscript(container, key), checked)
 
     def _slice(self, term: forms.Slice) -> ast.expr:
         sequence, start, stop = self._values(term.operands)
@@ -297,7 +303,7 @@ class Expressions:
 
     def _is_of_type(self, operand: ast.expr, tested: Type) -> ast.expr:
         test = self._test(tested)
-        if (kind := _EXACT_CLASSES.get(tested.kind)) is None:
+        if (kind := _EXACT_CLASSES.get(tested._replace(name=""))) is None:
             return call(test, operand, steps_left())
         is_exact, asked = partial(self._is_exactly, kind=kind), lambda each: call(test, each, steps_left())
         return self.charges.shortcut(operand, is_exact, asked, lambda _: ast.Constant(True))
@@ -311,7 +317,7 @@ class Expressions:
         def checked(value: ast.expr) -> ast.expr:
             return self.charges.call(metering.cast, value, test, *wording)
 
-        if (kind := _EXACT_CLASSES.get(target.present.kind)) is None:
+        if (kind := _EXACT_CLASSES.get(target.present._replace(name=""))) is None:
             return checked(self.value(operand))
         return self.charges.shortcut(self.value(operand), partial(self._is_exactly, kind=kind), checked)
 
@@ -332,7 +338,8 @@ class Expressions:
                 return self._call(operations.one_or_many, operand)
             case "scalar_text" | "text":
                 write = values.text if term.how == "text" else values.scalar_text
-                return self.charges.call(metering.written, self.constant(write), operand)
+                written = partial(self.charges.call, metering.written, self.constant(write))
+                return self.charges.shortcut(operand, partial(self._is_exactly, kind=str), written)
             case _:
                 assert_never(term.how)
 
@@ -350,6 +357,8 @@ class Expressions:
     def _comprehension(self, term: forms.Comprehension, *, as_mapping: bool = False) -> ast.expr:
         """Built from the inside out, since each loop charges for what it holds."""
         charges = self.charges
+        for loop in term.loops:
+            charges.expect(loop.local, loop.source)
         element, inner = charges.measured(lambda: self.value(term.element))
         inner += as_mapping
         clauses: list[ast.comprehension] = []

@@ -18,7 +18,7 @@ from .costs import TICKS_IN_A_STEP
 from .expressions import NOTEBOOK, Expressions
 from .python import NONE, assign, attribute, binary, call, load, negation, store, subscript, when
 
-_EXAMINED, _HOLDS, _SEARCHED, _SPENT = "examined", "holds", "searched", "spent"
+_EXAMINED, _HOLDS, _LENGTH, _SEARCHED, _SPENT, _VISITED = "examined", "holds", "length", "searched", "spent", "visited"
 _LOOKUPS = (lookups.matching, lookups.one_matching)
 _STEPS_IN_A_BATCH = 1000
 _STEPS_FOR_AN_ENTRY = 2
@@ -123,20 +123,32 @@ class _Generator:
         """Statements that most items of a loop may pass over, and so count for themselves if they are costly."""
         block, steps = self._charges.measured(generate)
         if steps > 2 and self._counts_itself:
-            return [_count(ast.Constant(steps), _SPENT), *block]
+            return [self._drawing(ast.Constant(steps)), *block]
         self._charges.ticks += steps * TICKS_IN_A_STEP
         return block
 
     def _each(self, step: Each) -> ast.stmt:
         items = "items" if step.items is None else self._name(step.items)
-        before = [_count(call(self._constant(len), load(items)))] if step.filter is None else []
+        before = [assign(_LENGTH, call(self._constant(len), load(items)))]
+        before += [_count(load(_LENGTH))] if step.filter is None else []
+        self._charges.expect(step.local, step.source)
         body, steps = self._charges.measured(lambda: self._for_one_item(step))
-        source = load(items) if step.visited is None else self._value(step.visited)
+        source = load(items)
+        if step.visited is not None:
+            source = load(_VISITED)
+            before += [assign(_VISITED, self._value(step.visited)), assign(_LENGTH, call(self._constant(len), source))]
         if step.position is not None:
             # Most such lists are short, and for those a counter is quicker than `enumerate`.
             before.append(assign(self._name(step.position), ast.Constant(-1)))
             body = [_count(ast.Constant(1), self._name(step.position)), *body]
-        loop = self._loop(step.local, source, body, [], steps)
+        if self._counts_itself:
+            # Nothing leaves this loop early, so it pays for all its items at once.
+            before.append(
+                self._drawing(binary(load(_LENGTH), "*", ast.Constant(steps)) if steps > 1 else load(_LENGTH))
+            )
+            loop = python.loop(store(self._name(step.local)), source, body)
+        else:
+            loop = self._loop(step.local, source, body, [], steps)
         return self._attempt(items, step.source, step.origin, step.site, [], [*before, loop])
 
     def _for_one_item(self, step: Each) -> list[ast.stmt]:
@@ -182,23 +194,24 @@ class _Generator:
         parts = [each for each in (loop.filter, element) if each is not None]
         (*filters, tested), steps = self._charges.measured(lambda: list(map(self._value, parts)))
         decides = python.logic("and", *filters, tested if deciding else negation(tested))
-        found = when(decides, assign(name, ast.Constant(deciding)), ast.Break())
-        otherwise = [assign(name, ast.Constant(not deciding))]
+
+        def scan(items: ast.expr, decides: ast.expr) -> ast.stmt:
+            found = when(decides, assign(name, ast.Constant(deciding)), ast.Break())
+            return self._loop(loop.local, items, [found], [assign(name, ast.Constant(not deciding))], steps)
+
         source = loop.source
         if self._indexed is None or not isinstance(source, RuntimeCall) or source.function not in _LOOKUPS:
-            return [self._loop(loop.local, self._value(source), [found], otherwise, steps)]
+            return [scan(self._value(source), decides)]
         before, index = self._index(self._indexed, source)
-        is_absent = binary(index, "is", NONE)
+        is_absent, key = binary(index, "is", NONE), self._key(source.arguments[3])
         if source.function is lookups.one_matching:
-            is_there = binary(self._key(source.arguments[3]), "in", index)
-            answer = assign(name, is_there if deciding else negation(is_there))
-            return [
-                *before,
-                ast.If(is_absent, [self._loop(loop.local, load(_SEARCHED), [found], otherwise, steps)], [answer]),
-            ]
-        narrowed = call(attribute(index, "get"), self._value(source.arguments[3]), ast.Tuple([], ast.Load()))
-        items = ast.IfExp(is_absent, load(_SEARCHED), narrowed)
-        return [*before, self._loop(loop.local, items, [found], otherwise, steps)]
+            answer = assign(name, binary(key, "in", index) if deciding else negation(binary(key, "in", index)))
+            return [*before, ast.If(is_absent, [scan(load(_SEARCHED), decides)], [answer])]
+        if loop.unanswered is not None:
+            rest, _ = self._charges.measured(partial(self._value, loop.unanswered))
+            decides = ast.IfExp(is_absent, decides, rest)
+        narrowed = call(attribute(index, "get"), key, ast.Tuple([], ast.Load()))
+        return [*before, scan(ast.IfExp(is_absent, load(_SEARCHED), narrowed), decides)]
 
     def _loop(
         self, item: Local, items: ast.expr, body: list[ast.stmt], otherwise: list[ast.stmt], steps: int
@@ -208,13 +221,13 @@ class _Generator:
             return ast.For(
                 store(self._name(item)), counted(self._constant, items, steps_left(), steps), body, otherwise
             )
-        is_full = binary(
-            ast.NamedExpr(store(_SPENT), binary(load(_SPENT), "+", ast.Constant(max(steps, 1)))),
-            ">",
-            ast.Constant(_STEPS_IN_A_BATCH),
-        )
-        settle = when(is_full, assign(_SPENT, call(self._constant(limits.spend), steps_left(), load(_SPENT))))
-        return ast.For(store(self._name(item)), items, [settle, *body], otherwise)
+        return ast.For(store(self._name(item)), items, [self._drawing(ast.Constant(max(steps, 1))), *body], otherwise)
+
+    def _drawing(self, steps: ast.expr) -> ast.stmt:
+        """Add to the rule's own count, and settle it once it makes a batch."""
+        spent = ast.NamedExpr(store(_SPENT), binary(load(_SPENT), "+", steps))
+        settle = assign(_SPENT, call(self._constant(limits.spend), steps_left(), load(_SPENT)))
+        return when(binary(spent, ">", ast.Constant(_STEPS_IN_A_BATCH)), settle)
 
     def _index(self, variables: list[str], source: RuntimeCall) -> tuple[list[ast.stmt], ast.expr]:
         """Statements that leave the index of a lookup, or None, in a variable of the rule, and that variable."""

@@ -49,7 +49,12 @@ class Join(NamedTuple):
     probes: list[Term]
     held: Term | None = None  # a list in the item, any member of which is a key
     among: Term | None = None  # a list outside it, any member of which is a probe
-    is_exact: bool = False  # the index answers every condition of a search, so one item for each key is enough
+    rest: list[Term] | None = None  # of a search whose conditions cannot raise, those that the index does not answer
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the index answers a search in full, so that one item for each key is enough."""
+        return self.rest == []
 
     def builder(self, source: Local) -> Term:
         """The term that builds the index of `source`."""
@@ -92,6 +97,7 @@ def plan_join(item: Local, conditions: list[Term], functions: Mapping[str, Routi
     """
     join = Join(item, [], [], [], [])
     best: Join | None = None
+    rest = []
     parts = [part for each in conditions for part in _conjuncts(each, True, functions, 0)]
     for condition in parts:
         if item not in condition.free:
@@ -104,8 +110,10 @@ def plan_join(item: Local, conditions: list[Term], functions: Mapping[str, Routi
                 break
         elif not _is_safe(condition):
             break
-    is_whole = len(join.guards) + len(join.filters) + len(join.keys) == len(parts) and not (join.held or join.among)
-    return join._replace(is_exact=True) if best and is_search and is_whole and all(map(_is_safe, parts)) else best
+        else:
+            rest.append(condition)
+    is_split = best and is_search and not (join.held or join.among) and all(map(_is_safe, parts))
+    return join._replace(rest=rest) if is_split else best
 
 
 def _with_key(join: Join, condition: Term) -> Join | None:

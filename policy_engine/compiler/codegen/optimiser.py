@@ -28,6 +28,7 @@ from ..terms.forms import (
     LibraryCall,
     ListOf,
     Local,
+    Logic,
     Loop,
     Order,
     Quantifier,
@@ -142,11 +143,11 @@ class _Optimiser:
         source, narrowed = self._term(step.source, context), None
         match step:
             case Each(position=None, filter=condition) if condition is not None:
-                source = self._narrowed(source, step.local, [condition], context)
+                source = self._narrowed(source, step.local, [condition], context).source
             case Each(position=None, body=[Branch(otherwise=[], condition=condition)]):
                 # Every item counts as examined, so the loop keeps its source and visits a part of it.
                 step = replace(step, items=(items := Local("items", source.type)))
-                narrowed = self._narrowed(read(items), step.local, [condition], context)
+                narrowed = self._narrowed(read(items), step.local, [condition], context).source
         filter_ = self._optional(step.filter, inside)
         return replace(step, source=source, visited=narrowed, filter=filter_, body=self._block(step.body, inside))
 
@@ -189,27 +190,30 @@ class _Optimiser:
             if loop is term.loops[-1] and deciding is not None and term.type.item.kind == "bool":
                 conditions.append(term.element if deciding else negation(term.element))
             is_decisive = is_search and len(term.loops) == 1 and term.type.item.kind == "bool"
-            source = self._narrowed(self._term(loop.source, context), loop.local, conditions, context, is_decisive)
+            narrowed = self._narrowed(self._term(loop.source, context), loop.local, conditions, context, is_decisive)
             context = _Repetition(frozenset({loop.local}))
-            loops.append(Loop(loop.local, source, self._optional(loop.filter, context)))
+            loops.append(narrowed._replace(filter=self._optional(loop.filter, context)))
         return Comprehension(self._term(term.element, context), tuple(loops), is_lazy=term.is_lazy).in_place_of(term)
 
     def _narrowed(
         self, source: Term, item: Local, conditions: list[Term], context: Context, is_search: bool = False
-    ) -> Term:
+    ) -> Loop:
         if context is None or isinstance(source, ListOf):
-            return source
+            return Loop(item, source)
         join = plan_join(item, conditions, self._functions, is_search)
         if join is None:
             self.scans.append((source, item, conditions, context.changing))
-            return source
+            return Loop(item, source)
         each_item = _Repetition(frozenset({item}))
         join = join._replace(
             filters=[self._term(each, each_item) for each in join.filters],
             keys=[self._term(each, each_item) for each in join.keys],
         )
         items = Local("source", list_of(item.type))
-        return join.lookup(self._added(join.builder(items), items), source, lambda term: self._term(term, context))
+        found = join.lookup(self._added(join.builder(items), items), source, lambda term: self._term(term, context))
+        return Loop(
+            item, found, unanswered=self._term(Logic("and", tuple(join.rest)), each_item) if join.rest else None
+        )
 
     def _hoisted(self, term: Term) -> Term:
         """It stays where it is, so that it is still computed only if it is reached, but it is computed once."""

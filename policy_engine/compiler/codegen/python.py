@@ -1,6 +1,7 @@
 """Small builders for Python's syntax tree. Policy text only ever becomes a constant in it, never source code."""
 
 import ast
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -92,8 +93,8 @@ def logic(operator: str, *operands: ast.expr) -> ast.expr:
     )
 
 
-def function(name: str, parameters: list[str], body: list[ast.stmt]) -> ast.stmt:
-    return ast.FunctionDef(name=name, args=_parameters(parameters), body=body, decorator_list=[])
+def function(name: str, parameters: list[str], body: list[ast.stmt], defaults: Sequence[ast.expr] = ()) -> ast.stmt:
+    return ast.FunctionDef(name=name, args=_parameters(parameters, defaults), body=body, decorator_list=[])
 
 
 def anonymous(parameters: list[str], body: ast.expr) -> ast.expr:
@@ -117,7 +118,7 @@ def guarded(body: list[ast.stmt], caught: ast.expr, handler: list[ast.stmt], oth
     return ast.Try(body, [ast.ExceptHandler(caught, "error", handler)], otherwise, [])
 
 
-def _parameters(names: list[str]) -> ast.arguments:
+def _parameters(names: list[str], defaults: Sequence[ast.expr] = ()) -> ast.arguments:
     return ast.arguments(
-        posonlyargs=[], args=[ast.arg(name) for name in names], kwonlyargs=[], kw_defaults=[], defaults=[]
+        posonlyargs=[], args=[ast.arg(name) for name in names], kwonlyargs=[], kw_defaults=[], defaults=list(defaults)
     )

@@ -3,7 +3,7 @@
 The code tests for the exact built-in classes. It leaves anything unusual, such as a subclass of dict, to the slow check
 that explains faults.
 
-An input is checked once, to any depth. A metered check is for a value that the policy already holds, and may test any
+An input is checked once, to any depth, unless it is known to be plain data and anything will do. A metered check is for a value that the policy already holds, and may test any
 number of times: it draws steps, and does not look inside a list or a mapping where anything will do.
 """
 
@@ -29,6 +29,7 @@ class TypeChecks:
     def __init__(self, constants: python.Constants, *, is_metered: bool = False) -> None:
         self._is_metered = is_metered
         self._budget = ["steps"] * is_metered
+        self._extra = "steps" if is_metered else "is plain"  # the second parameter
         self.definitions: list[ast.stmt] = []
         self._constant = constants
         self._names: dict[Type, str] = {}
@@ -42,11 +43,11 @@ class TypeChecks:
             checks = self._checks(type, load("value"), 0)
             self._whole = outer
             body = [python.guarded(checks, self._constant(KeyError), [_REFUSE], []), ast.Return(ast.Constant(True))]
-            self.definitions.append(python.function(name, ["value", *self._budget], body))
+            self.definitions.append(python.function(name, ["value", self._extra], body, [ast.Constant(False)]))
         return load(self._names[type])
 
     def _accepted(self, value: ast.expr, type: Type) -> ast.expr:
-        return call(self.function(type), value, *map(load, self._budget))
+        return call(self.function(type), value, load(self._extra))
 
     def _checks(self, type: Type, value: ast.expr, depth: int) -> list[ast.stmt]:
         """Statements that return False if the value is not of the type."""
@@ -57,6 +58,9 @@ class TypeChecks:
             return [python.assign(name, value), *self._checks(type, load(name), depth)]
         if type.kind == "optional":
             return [when(negation(binary(value, "is", NONE)), *self._checks(type.item, value, depth))]
+        if type.kind == "choice":
+            is_listed = binary(value, "in", self._constant(frozenset(type.choices)))
+            return [when(negation(ast.IfExp(self._is(value, str), is_listed, self._slow(value, type))), _REFUSE)]
         if type.kind not in _CLASSES:
             return [when(negation(logic("or", *self._quick_tests(type, value), self._slow(value, type))), _REFUSE)]
         if depth > _MOST_INLINE_LOOPS:
@@ -70,14 +74,12 @@ class TypeChecks:
         constant = self._constant
         if type.kind == "float":
             return [self._is(value, int), logic("and", self._is(value, float), call(constant(math.isfinite), value))]
-        if type.kind == "choice":
-            return [logic("and", self._is(value, str), binary(value, "in", constant(frozenset(type.choices))))]
         if type.kind == "any" and self._is_metered:
             return [
                 binary(call(constant(builtins.type), value), "in", constant(_PLAIN_CLASSES)),
                 *self._quick_tests(FLOAT, value)[1:],
             ]
-        return [call(constant(validation.is_plain), value)] if type.kind == "any" else []
+        return [load(self._extra), call(constant(validation.is_plain), value)] if type.kind == "any" else []
 
     def _require_class(self, value: ast.expr, kind: type) -> ast.stmt:
         is_subclass = call(self._constant(isinstance), value, self._constant(kind))

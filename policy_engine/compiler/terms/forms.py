@@ -40,11 +40,12 @@ class Local:
 
 
 class Loop(NamedTuple):
-    """One `for` of a comprehension."""
+    """One `for` of a comprehension. In an indexed search, `unanswered` is all that an item of the index must meet."""
 
     local: Local
     source: Term
     filter: Term | None = None
+    unanswered: Term | None = None
 
 
 class _Knowledge(TypedDict, total=False):

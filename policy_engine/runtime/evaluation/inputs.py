@@ -148,7 +148,7 @@ def _read(evaluation: Evaluation, name: str, plan: InputPlan, reading: Reading) 
 
 def _validate(evaluation: Evaluation, name: str, plan: InputPlan, value: Any) -> None:
     partial = evaluation.attested_only or (evaluation.request.is_test and plan.typed_by_reader)
-    if evaluation.code[plan.accepts](value):
+    if evaluation.code[plan.accepts](value, id(value) in evaluation.project.memory.plain):
         return
     found = list(islice(mismatches(plan.type, value, partial=partial), MAX_MISMATCHES + 1))
     notes = [Note(plan.origin, "input-invalid", FAILED, each.message(name), each.fix, each.site) for each in found]
