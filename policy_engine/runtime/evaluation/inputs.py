@@ -17,6 +17,9 @@ from .notes import Blocked, Note, explain, notes_of
 from .state import Evaluation, Reading
 
 MAX_MISMATCHES = 100
+_START_GIT = tuple(
+    f"policy_engine.{each}" for each in ("readers.git", "readers.change", "readers.codeowners", "ledger.")
+)
 
 
 class Deferred(NamedTuple):
@@ -35,7 +38,9 @@ def call_reader(evaluation: Evaluation, name: str, reader: Callable[..., Any], *
     read = reader if isinstance(plan, InputPlan) and plan.is_claim else partial(_read_artifact, name, reader)
     weighed(evaluation.steps, list(arguments), 1, TEXT_COPIED)
     try:
-        value = project.memory.once((name, reader, repr(arguments)), lambda: read(project, *arguments))
+        value = project.memory.once(
+            (name, reader, repr(arguments)), lambda: _paid(project, reader, read(project, *arguments))
+        )
     except InputMissing as absence:
         raise _Absent(str(absence), absence.file) from None
     except InputInvalid:
@@ -46,6 +51,16 @@ def call_reader(evaluation: Evaluation, name: str, reader: Callable[..., Any], *
     if isinstance(plan, InputPlan) and plan.is_claim:
         value = _claimed(evaluation, name, value)
     evaluation.readings[name].from_reader = value
+    return value
+
+
+def _paid(project: Project, reader: Callable[..., Any], value: Any) -> Any:
+    """Charge for a reader that starts git again and again. The readers of files draw their own steps."""
+    meter = project.memory.meter
+    # A reader may have taken the end of the steps for a file that it cannot read.
+    meter.charge(1)
+    if str(getattr(reader, "__module__", "")).startswith(_START_GIT) and meter.repeated(reader, 60_000, free=32):
+        weighed(meter.steps, value, 4, TEXT_COPIED)
     return value
 
 

@@ -68,6 +68,7 @@ class Request:
             self.steps, self.most_findings = step_budget(STEPS.value, project.memory.contents), FINDINGS.value
         except Breakdown as error:
             raise wrong_call("usage", str(error)) from None
+        project.memory.meter.steps = self.steps
 
 
 class Reading:
