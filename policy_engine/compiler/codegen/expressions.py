@@ -161,6 +161,8 @@ class Expressions:
                 return load(term.routine)
             case forms.Subscript():
                 return subscript(value(term.sequence), value(term.position))
+            case forms.PartlyAnswered():
+                return value(term.lookup)
             case forms.Grouping():
                 raise TypeError("an index takes statements to build, so it must be the whole body of a routine")
             case _:

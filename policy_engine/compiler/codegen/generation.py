@@ -10,7 +10,19 @@ from typing import Any, assert_never
 from ...model import limits
 from ...runtime.evaluation import lookups
 from ...runtime.plan import Origin
-from ..terms.forms import Comprehension, Grouping, Local, Logic, Loop, Not, Quantifier, RuntimeCall, Term, TypeCheck
+from ..terms.forms import (
+    Comprehension,
+    Grouping,
+    Local,
+    Logic,
+    Loop,
+    Not,
+    PartlyAnswered,
+    Quantifier,
+    RuntimeCall,
+    Term,
+    TypeCheck,
+)
 from ..terms.steps import Assert, Bind, Branch, Each, Routine, Step
 from . import python
 from .charges import EVALUATION, counted, steps_left
@@ -199,7 +211,7 @@ class _Generator:
             found = when(decides, assign(name, ast.Constant(deciding)), ast.Break())
             return self._loop(loop.local, items, [found], [assign(name, ast.Constant(not deciding))], steps)
 
-        source = loop.source
+        source = loop.source.lookup if isinstance(loop.source, PartlyAnswered) else loop.source
         if self._indexed is None or not isinstance(source, RuntimeCall) or source.function not in _LOOKUPS:
             return [scan(self._value(source), decides)]
         before, index = self._index(self._indexed, source)
@@ -207,8 +219,8 @@ class _Generator:
         if source.function is lookups.one_matching:
             answer = assign(name, binary(key, "in", index) if deciding else negation(binary(key, "in", index)))
             return [*before, ast.If(is_absent, [scan(load(_SEARCHED), decides)], [answer])]
-        if loop.unanswered is not None:
-            rest, _ = self._charges.measured(partial(self._value, loop.unanswered))
+        if isinstance(loop.source, PartlyAnswered):
+            rest, _ = self._charges.measured(partial(self._value, loop.source.rest))
             decides = ast.IfExp(is_absent, decides, rest)
         narrowed = call(attribute(index, "get"), key, ast.Tuple([], ast.Load()))
         return [*before, scan(ast.IfExp(is_absent, load(_SEARCHED), narrowed), decides)]

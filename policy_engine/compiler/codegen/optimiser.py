@@ -31,6 +31,7 @@ from ..terms.forms import (
     Logic,
     Loop,
     Order,
+    PartlyAnswered,
     Quantifier,
     ReaderCall,
     Replay,
@@ -143,11 +144,11 @@ class _Optimiser:
         source, narrowed = self._term(step.source, context), None
         match step:
             case Each(position=None, filter=condition) if condition is not None:
-                source = self._narrowed(source, step.local, [condition], context).source
+                source = self._narrowed(source, step.local, [condition], context)
             case Each(position=None, body=[Branch(otherwise=[], condition=condition)]):
                 # Every item counts as examined, so the loop keeps its source and visits a part of it.
                 step = replace(step, items=(items := Local("items", source.type)))
-                narrowed = self._narrowed(read(items), step.local, [condition], context).source
+                narrowed = self._narrowed(read(items), step.local, [condition], context)
         filter_ = self._optional(step.filter, inside)
         return replace(step, source=source, visited=narrowed, filter=filter_, body=self._block(step.body, inside))
 
@@ -190,20 +191,20 @@ class _Optimiser:
             if loop is term.loops[-1] and deciding is not None and term.type.item.kind == "bool":
                 conditions.append(term.element if deciding else negation(term.element))
             is_decisive = is_search and len(term.loops) == 1 and term.type.item.kind == "bool"
-            narrowed = self._narrowed(self._term(loop.source, context), loop.local, conditions, context, is_decisive)
+            source = self._narrowed(self._term(loop.source, context), loop.local, conditions, context, is_decisive)
             context = _Repetition(frozenset({loop.local}))
-            loops.append(narrowed._replace(filter=self._optional(loop.filter, context)))
+            loops.append(Loop(loop.local, source, self._optional(loop.filter, context)))
         return Comprehension(self._term(term.element, context), tuple(loops), is_lazy=term.is_lazy).in_place_of(term)
 
     def _narrowed(
         self, source: Term, item: Local, conditions: list[Term], context: Context, is_search: bool = False
-    ) -> Loop:
+    ) -> Term:
         if context is None or isinstance(source, ListOf):
-            return Loop(item, source)
+            return source
         join = plan_join(item, conditions, self._functions, is_search)
         if join is None:
             self.scans.append((source, item, conditions, context.changing))
-            return Loop(item, source)
+            return source
         each_item = _Repetition(frozenset({item}))
         join = join._replace(
             filters=[self._term(each, each_item) for each in join.filters],
@@ -211,9 +212,9 @@ class _Optimiser:
         )
         items = Local("source", list_of(item.type))
         found = join.lookup(self._added(join.builder(items), items), source, lambda term: self._term(term, context))
-        return Loop(
-            item, found, unanswered=self._term(Logic("and", tuple(join.rest)), each_item) if join.rest else None
-        )
+        if not join.rest:
+            return found
+        return PartlyAnswered(found, self._term(Logic("and", tuple(join.rest)), each_item), found.type)
 
     def _hoisted(self, term: Term) -> Term:
         """It stays where it is, so that it is still computed only if it is reached, but it is computed once."""

@@ -40,12 +40,11 @@ class Local:
 
 
 class Loop(NamedTuple):
-    """One `for` of a comprehension. In an indexed search, `unanswered` is all that an item of the index must meet."""
+    """One `for` of a comprehension."""
 
     local: Local
     source: Term
     filter: Term | None = None
-    unanswered: Term | None = None
 
 
 class _Knowledge(TypedDict, total=False):
@@ -492,6 +491,14 @@ class Subscript(_Form):
     position: Term
 
 
+class PartlyAnswered(_Form):
+    """The source of a search, narrowed by an index. An item that the index gives need only meet the `rest`."""
+
+    lookup: Term
+    rest: Term
+    type: Type
+
+
 class Grouping(_Form):
     """An index: for each key, its items in order. It can only be the whole body of a routine."""
 
@@ -542,7 +549,17 @@ Meaning = (
     | Adapt
     | ComparisonKey
 )
-Plumbing = RuntimeCall | Embedded | CurrentEvaluation | TypeCheck | RoutineValue | TupleOf | Subscript | Grouping
+Plumbing = (
+    RuntimeCall
+    | Embedded
+    | CurrentEvaluation
+    | TypeCheck
+    | RoutineValue
+    | TupleOf
+    | Subscript
+    | PartlyAnswered
+    | Grouping
+)
 Term = Meaning | Plumbing
 _FORMS = frozenset(get_args(Term))
 
