@@ -24,12 +24,12 @@ from workshop import Workshop
 from worlds import World, damaged, generated_worlds, is_deciding, pack_worlds
 
 import policy_engine
-from policy_engine.model.json_schema import json_schema
 from policy_engine.runtime.evaluation import inputs, lookups, notes
 from policy_engine.runtime.evaluation import lazy as evaluation
 from policy_engine.runtime.evaluation.inputs import _Absent
 from policy_engine.runtime.grading import hiding
 from policy_engine.runtime.grading.judging import _Comparison, _SecondRound
+from policy_engine.runtime.machines.json_schema import json_schema
 from policy_engine.system.installation import pack_names
 
 SCALE = int(os.environ.get("PROMISE_SCALE", "1"))

@@ -13,8 +13,6 @@ from itertools import repeat
 from operator import call
 from typing import Any
 
-from ..model import commands
-from ..model.conformance import schema_mismatches
 from ..model.digests import sha256_of
 from ..model.errors import EvaluationError, InputMissing
 from ..model.sites import Keys, as_read, keys_of, refuse_tag
@@ -194,12 +192,16 @@ def split(text: str, separator: str) -> list[str]:
 @REGISTRY.function("shell_words(command: str) -> list[str]")
 def shell_words(command: str) -> list[str]:
     """The words of a command, with its quotes read as a POSIX shell reads them. Nothing is expanded."""
+    from ..model import commands
+
     return commands.shell_words(command)
 
 
 @REGISTRY.function("command_sha256(command: str) -> str")
 def command_sha256(command: str) -> str:
     """The `argv_sha256` of a run of this command, as `wants run` has it made. See [Runs](ledger.md#runs)."""
+    from ..model import commands
+
     return commands.argv_sha256(commands.command_words(command))
 
 
@@ -273,7 +275,7 @@ def glob(path: str, patterns: str | list[str]) -> bool:
 @REGISTRY.function("parse_number(value: any) -> float")
 def parse_number(value: Any) -> float:
     """The number that a text such as `-1.5` or `8080` spells. A number is given as it is; anything else is an error."""
-    from ..model.numerals import to_number
+    from .numerals import to_number
 
     return to_number(value)
 
@@ -294,7 +296,7 @@ def compare_versions(left: str, right: str) -> int:
     `3.10` is `v3.10.0`. A version with a suffix, such as `3.10-rc.1` or `3.10rc1`, comes before the one without, and
     `+build` is ignored. Text that is no version, such as `latest` or `^1.2`, is an error.
     """
-    from ..model.numerals import version_order
+    from .numerals import version_order
 
     return version_order(left, right)
 
@@ -361,6 +363,8 @@ def conforms(value: Any, schema: dict[str, Any]) -> bool:
 
     `schema` is a literal path, relative to the policy file. The schema is part of the policy and is read with it.
     """
+    from .conformance import schema_mismatches
+
     return not schema_mismatches(value, schema)
 
 

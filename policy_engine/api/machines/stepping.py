@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from ...model.diagnostics import wrong_call
-from ...model.json_schema import json_schema
 from ...model.types import ANY, INT, STR, Field, Type, list_of
 from ...model.validation import mismatches
 from ...model.values import plain
 from ...runtime.machines import stepping
+from ...runtime.machines.json_schema import json_schema
 from ...runtime.machines.replay import STEP
 from ...runtime.machines.stepping import Frame, Position
 from ...runtime.plan import Code, MachinePlan

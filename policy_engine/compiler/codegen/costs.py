@@ -7,9 +7,9 @@ run time, by `runtime.evaluation.metering` and `runtime.metered`.
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ...model import conformance, validation
+from ...model import validation
 from ...model.types import Type
-from ...runtime import functions, metered
+from ...runtime import conformance, functions, metered
 from ...runtime.evaluation import lookups, operations
 from ...runtime.evaluation.metering import (
     ITEMS_COMPARED,

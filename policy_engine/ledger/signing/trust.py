@@ -120,7 +120,7 @@ def parse_trust(content: bytes) -> Trust:
 
 def schema_faults(value: Any) -> list[tuple[KeyPath, str]]:
     from ...formats.yaml import parse_yaml
-    from ...model.conformance import schema_mismatches
+    from ...runtime.conformance import schema_mismatches
 
     with open(os.path.join(SCHEMAS, "trust.yaml"), encoding="utf-8") as stream:
         schema, _ = parse_yaml(stream.read())

@@ -116,7 +116,7 @@ def compare(left: Any, right: Any) -> int:
     if type(left) is not str or type(right) is not str:
         ordered([left, right])
     elif left[:1] in NUMERAL_STARTS and right[:1] in NUMERAL_STARTS:
-        from ...model.numerals import refuse_text_order
+        from ..numerals import refuse_text_order
 
         refuse_text_order(left, right)
     return int(left > right) - int(left < right)

@@ -7,12 +7,12 @@ from typing import Any
 
 from ....compiler.terms import forms
 from ....model.digests import sha256_of
-from ....model.numerals import version_key
 from ....model.sites import entries_of
 from ....model.types import ANY, Type
 from ....project.paths import glob_matcher, normalise
 from ....runtime import functions
 from ....runtime.evaluation import operations
+from ....runtime.numerals import version_key
 from ..formulas import (
     BOOL,
     DATA,

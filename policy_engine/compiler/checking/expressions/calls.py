@@ -6,12 +6,12 @@ from typing import Any
 from ....model.diagnostics import PolicyError, suggest
 from ....model.errors import EvaluationError
 from ....model.grades import GRADES
-from ....model.numerals import version_key
 from ....model.times import to_duration, to_time
 from ....model.types import ANY, BROKEN, FLOAT, INT, STR, Field, Type, list_of, map_of, optional
 from ....project.paths import normalise_glob
 from ....project.registry import Traits
 from ....runtime import functions
+from ....runtime.numerals import version_key
 from ....syntax import tree
 from ....system.installation import PACK
 from ...terms.building import broken, null, read, thunk

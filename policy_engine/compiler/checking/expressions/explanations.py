@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ....model import conformance, validation
+from ....model import validation
 from ....model.types import ANY, STR, list_of
 from ....model.wording import shorten
-from ....runtime import functions
+from ....runtime import conformance, functions
 from ....runtime.evaluation import notes, operations
 from ....syntax.printer import expression_text
 from ...terms.building import call, negation, null, read, text, thunk, tuple_of

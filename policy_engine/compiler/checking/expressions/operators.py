@@ -3,8 +3,8 @@
 import json
 
 from ....model.diagnostics import suggest
-from ....model.numerals import is_numeral
 from ....model.types import ANY, DURATION, FLOAT, INT, NULL, STR, TIME, Type, list_of, optional
+from ....runtime.numerals import is_numeral
 from ....syntax import tree
 from ....syntax.source import Span
 from ...terms.building import broken, mapped, negation

@@ -4,8 +4,8 @@ import math
 import re
 from typing import Any
 
-from .errors import EvaluationError
-from .values import brief, describe
+from ..model.errors import EvaluationError
+from ..model.values import brief, describe
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]{1,300}(\.[0-9]*)?|(\.[0-9]+))([eE][+-]?[0-9]+)?")
 _VERSION = re.compile(

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from .times import DURATION_PATTERN
-from .types import Type
+from ...model.times import DURATION_PATTERN
+from ...model.types import Type
 
 _NAMES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "null": "null"}
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from .sites import KeyPath, Site, as_read
-from .validation import MOST_EXPLAINED, Mismatch
-from .values import describe
+from ..model.sites import KeyPath, Site, as_read
+from ..model.validation import MOST_EXPLAINED, Mismatch
+from ..model.values import describe
 
 
 def schema_mismatches(value: Any, schema: dict[str, Any]) -> list[Mismatch]:
