@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 
-from ... import PolicyError, deadline, load, printable
+from ... import PolicyError, deadline, load
 from ...integrations.hooks.answers import answer
 from ...integrations.hooks.calling import before_tool
 from ...integrations.hooks.checkouts import roots_for, workspace_root
@@ -27,11 +27,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     event = read_event(arguments.host, sys.stdin.buffer.read(MAX_EVENT_BYTES + 1))
+    decision, judge = Decision(), None
     try:
         with deadline(arguments.timeout):
-            decision = Decision() if event.needs_no_answer else _decide(event, arguments)
+            if not event.needs_no_answer:
+                decision = _decide(event, judge := _judge(event, arguments), arguments.host)
     except BaseException as error:
-        decision = _on_failure(event, error)
+        from ...integrations.hooks.failures import on_failure
+
+        decision = on_failure(event, error, has_policy=judge is not None or not isinstance(error, PolicyError))
     if decision.notice:
         print(decision.notice, file=sys.stderr)
     if reply := answer(event, decision):
@@ -39,29 +43,22 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _decide(event: Event, arguments: argparse.Namespace) -> Decision:
+def _judge(event: Event, arguments: argparse.Namespace) -> Judge:
     home = arguments.root or workspace_root(event)
     root = arguments.root or min(roots_for(event.folders[:1], home), default=home)
     # A host may start the hook in any folder of the project, so here `--policy` is a path from the root.
     # A worktree lacks a policy that is not committed yet.
     policy_root = root if os.path.isdir(os.path.join(root, ".policy")) else home
     policy = load(arguments.policy, root=policy_root, ref=arguments.policy_ref)
-    judge = Judge(policy, root, options.params_of(arguments, policy), options.gate_of(arguments))
+    return Judge(policy, root, options.params_of(arguments, policy), options.gate_of(arguments))
+
+
+def _decide(event: Event, judge: Judge, host: str) -> Decision:
     if event.moment == "tool":
         return before_tool(judge, event)
     from ... import AgentSession
     from ...integrations.hooks.sessions import at_start, at_stop
 
     # Cursor may run the entries of two hosts, and each must count its own refusals.
-    session = AgentSession(root, f"{arguments.host} {event.session}")
+    session = AgentSession(judge.root, f"{host} {event.session}")
     return (at_start if event.moment == "start" else at_stop)(judge, event, session)
-
-
-def _on_failure(event: Event, error: BaseException) -> Decision:
-    cause = str(error) if isinstance(error, PolicyError) else printable(f"{type(error).__name__}: {error}")
-    if event.moment == "start":
-        text = f"policy-engine cannot judge this project, so its hooks may refuse the work.\n\n{cause}"
-        return Decision(notice=text, context=text)
-    if event.moment == "stop" and (event.follows_a_block or event.is_planning):
-        return Decision(notice=f"The work was NOT checked, since policy-engine cannot judge it.\n\n{cause}")
-    return Decision(f"policy-engine cannot judge this, so it refuses. Tell the user.\n\n{cause}")
