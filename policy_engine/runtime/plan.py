@@ -2,15 +2,16 @@
 
 import marshal
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
+from ..model.tuples import LightTuple
 from ..model.types import Type
 
 # The name of a generated function.
 Code = str
 
 
-class Origin(NamedTuple):
+class Origin(LightTuple):
     """The place in a policy that findings come from, and what it says of them."""
 
     file: str
@@ -22,17 +23,17 @@ class Origin(NamedTuple):
     waivable: bool = False
 
 
-class ValuePlan(NamedTuple):
+class ValuePlan(LightTuple):
     compute: Code
 
 
-class ParamPlan(NamedTuple):
+class ParamPlan(LightTuple):
     type: Type
     default: Code | None
     origin: Origin
 
 
-class InputPlan(NamedTuple):
+class InputPlan(LightTuple):
     type: Type
     accepts: Code
     read: Code
@@ -45,14 +46,14 @@ class InputPlan(NamedTuple):
     origin: Origin
 
 
-class ModesPlan(NamedTuple):
+class ModesPlan(LightTuple):
     declared: Code | None
     declared_site: Code | None
     modes: tuple[tuple[str, Code | None], ...]
     origin: Origin
 
 
-class LineagePlan(NamedTuple):
+class LineagePlan(LightTuple):
     """`describe` gives (record, id, parents, group) for each record; `pin` judges one link."""
 
     describe: Code
@@ -63,7 +64,7 @@ class LineagePlan(NamedTuple):
     origin: Origin
 
 
-class Link(NamedTuple):
+class Link(LightTuple):
     """A member of a gate, or what a rule needs."""
 
     name: str
@@ -74,7 +75,7 @@ class Link(NamedTuple):
     code: str | None = None
 
 
-class MemberPlan(NamedTuple):
+class MemberPlan(LightTuple):
     """A rule, a lineage or a gate."""
 
     name: str
@@ -96,7 +97,7 @@ class MemberPlan(NamedTuple):
     link: str | None = None
 
 
-class ExitPlan(NamedTuple):
+class ExitPlan(LightTuple):
     name: str
     payload: Type
     accepts: Code
@@ -108,7 +109,7 @@ class ExitPlan(NamedTuple):
     facts: tuple[tuple[str, Code], ...] = ()  # the payload's last fields; each is computed from (data, payload, taker)
 
 
-class StatePlan(NamedTuple):
+class StatePlan(LightTuple):
     prompt: Code | None
     meta: Code
     embeds: tuple[str, Code] | None  # the machine, and the data it is given
@@ -117,7 +118,7 @@ class StatePlan(NamedTuple):
     allows: str | None = None  # the full name of the gate that each tool call must pass while a run is here
 
 
-class MachinePlan(NamedTuple):
+class MachinePlan(LightTuple):
     name: str
     data: Type
     start: tuple[tuple[str, Code | None], ...]
@@ -128,14 +129,14 @@ class MachinePlan(NamedTuple):
     params: tuple[str, ...] = ()
 
 
-class GivenPlan(NamedTuple):
+class GivenPlan(LightTuple):
     name: str
     value: Code
     attested: bool = False
     is_fixture: bool = False  # the value is the path of a file to load, from the folder of the test's own file
 
 
-class ExpectationPlan(NamedTuple):
+class ExpectationPlan(LightTuple):
     name: str
     origin: Origin
     grade: str | None = None
@@ -149,7 +150,7 @@ class ExpectationPlan(NamedTuple):
     matches: int | None = None  # how many findings must fit, if not just some
 
 
-class TestPlan(NamedTuple):
+class TestPlan(LightTuple):
     title: str
     origin: Origin
     files: tuple[GivenPlan, ...]
@@ -157,7 +158,7 @@ class TestPlan(NamedTuple):
     expectations: tuple[ExpectationPlan, ...]
 
 
-class Plan(NamedTuple):
+class Plan(LightTuple):
     bytecode: bytes
     constants: dict[str, Any]
     values: dict[str, ValuePlan | ParamPlan | InputPlan | ModesPlan | LineagePlan]

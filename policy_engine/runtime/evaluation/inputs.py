@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...model.errors import Breakdown, EvaluationError, InputInvalid, InputMissing
 from ...model.grades import FAILED, UNAVAILABLE
+from ...model.tuples import LightTuple
 from ...model.validation import mismatches
 from ...model.values import revive
 from ...project.files import Project
@@ -22,7 +23,7 @@ _START_GIT = tuple(
 )
 
 
-class Deferred(NamedTuple):
+class Deferred(LightTuple):
     """A replacement for an input's reader, such as the file of `--input`."""
 
     read: Callable[[Project], Any]

@@ -1,5 +1,6 @@
 """The lines that findings point at, as they were when they were judged, less any secret."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Mapping
 
 from ...model.masking import MASK
@@ -41,8 +42,8 @@ class Excerpts:
         return self._shown[file, number]
 
     def _text(self, file: str, start: int, stop: int) -> str:
-        rows = (row[:_LONGEST_MASKED].decode("utf-8-sig", "replace") for row in self._rows_of(file)[start:stop])
-        return "\n".join(rows)
+        rows = [row[:_LONGEST_MASKED].removeprefix(BOM_UTF8) for row in self._rows_of(file)[start:stop]]
+        return b"\n".join(rows).decode(errors="replace")
 
     def _rows_of(self, file: str) -> list[bytes]:
         if file not in self._rows:

@@ -8,7 +8,6 @@ from ..evaluation.lazy import LazyEvaluation
 from ..evaluation.notes import ENGINE_CODES, Note, Notebook, notes_of
 from ..evaluation.state import Evaluation
 from ..plan import Link, MemberPlan
-from .hiding import Search
 
 NOTHING: frozenset[str] = frozenset()
 
@@ -146,6 +145,8 @@ class _SecondRound(_Round):
     """Grades on attested evidence. Where there is too little to say whether a rule applies, it runs the rule."""
 
     def __init__(self, first: _Round) -> None:
+        from .hiding import Search
+
         everything = first.evaluation
         super().__init__(LazyEvaluation(everything.plan, everything.code, everything.request, everything))
         self._first = first

@@ -21,20 +21,21 @@ _SHORTEST = 4
 # A shorter secret is hidden only where it stands as a word.
 _LONG = 8
 _LONGEST_TEXT = 1 << 20
-_HUNTING = re.compile(
-    r"(?<![a-z])(?:secret|credential|passw(?:or)?d|token|leak|(?:api|access|private)[ _-]?key)s?(?![a-z])"
-)
+# Most checks need none of these patterns, so `re` compiles each at its first use.
+_HUNTING = r"(?<![a-z])(?:secret|credential|passw(?:or)?d|token|leak|(?:api|access|private)[ _-]?key)s?(?![a-z])"
+_HUNTING_PARTS = ("secret", "credential", "passw", "token", "leak", "key")
 # Records are full of `passed` and `author`.
 _UNLESS_ORDINARY = {"pass": rb"pass(?!e[ds]|ing|ive)", "auth": rb"auth(?!ors?\b)"}
-_TOKEN = re.compile(r"[\w+/~-]{12,}+={0,2}")
-_RANDOM = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])[A-Za-z0-9]{10,}+|[A-Za-z0-9]{24,}+")
-_DIGEST = re.compile(r"[0-9a-f]{12}|[0-9a-f]{40}|[0-9a-f]{64}")
+_TOKEN = r"[\w+/~-]{12,}+={0,2}"
+_RANDOM = r"(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])[A-Za-z0-9]{10,}+|[A-Za-z0-9]{24,}+"
+_DIGEST = r"[0-9a-f]{12}|[0-9a-f]{40}|[0-9a-f]{64}"
 
 
 def hunts_secrets(rule: MemberPlan, note: Note) -> bool:
     """Whether a finding is about a secret, to go by the words of the rule that made it."""
-    words = f"{rule.name} {rule.title or ''} {note.code} {note.message[:300]}"
-    return note.code not in ENGINE_CODES and _HUNTING.search(words.lower()) is not None
+    words = f"{rule.name} {rule.title or ''} {note.code} {note.message[:300]}".lower()
+    may_hunt = note.code not in ENGINE_CODES and any(map(words.__contains__, _HUNTING_PARTS))
+    return may_hunt and re.search(_HUNTING, words) is not None
 
 
 class Secrets:
@@ -80,9 +81,9 @@ class Secrets:
 
     def hide(self, text: str) -> str:
         text = self._without_literals(text) if self._spellings else text
-        if self._patterns and _RANDOM.search(text):
+        if self._patterns and re.search(_RANDOM, text):
             whole = text
-            text = _TOKEN.sub(lambda token: MASK if self._is_sought(token[0], whole) else token[0], text)
+            text = re.sub(_TOKEN, lambda token: MASK if self._is_sought(token[0], whole) else token[0], text)
         return masked(text)
 
     @cached_property
@@ -94,7 +95,7 @@ class Secrets:
         return [each for each in compiled if not any(map(each.fullmatch, _ORDINARY))]
 
     def _hunted(self, text: str) -> Iterator[str]:
-        tokens = _TOKEN.findall(text)
+        tokens = re.findall(_TOKEN, text)
         yield from (each for each in tokens if _is_random(each) and "/" not in each)
         for pattern in self._compiled:
             for part in (text, *tokens):
@@ -105,7 +106,7 @@ class Secrets:
 
     def _is_sought(self, token: str, text: str) -> bool:
         """Whether it looks random, and some rule's pattern picks it out, by itself or by what stands around it."""
-        random = _RANDOM.search(token)
+        random = re.search(_RANDOM, token)
         if random is None or not _is_random(token):
             return False
         return any(
@@ -177,7 +178,7 @@ def _shared_start(one: str, other: str) -> str:
 
 
 def _is_random(token: str) -> bool:
-    return _RANDOM.search(token) is not None and not _DIGEST.fullmatch(token)
+    return re.search(_RANDOM, token) is not None and not re.fullmatch(_DIGEST, token)
 
 
 def _spellings(secret: str) -> Iterator[str]:
