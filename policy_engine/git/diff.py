@@ -7,13 +7,11 @@ from typing import NamedTuple
 
 from ..model.errors import EvaluationError
 from .command import LARGE_BYTES, Git
+from .large import LINES
 from .objects import object_sizes
 
 _STATUSES = {b"A": "added", b"D": "deleted", b"M": "modified", b"T": "modified"}
-# `--numstat` gives no counts for what git takes as binary, which an attribute or one NUL byte can bring about.
-# So the lines are counted from a patch.
-_PATCH = ("--submodule=short", "--patch", "--unified=0", "--diff-algorithm=myers")
-_NONE = "0"
+_NONE, _GITLINK = "0", "160000"
 RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
 _RAW_ENTRY = rb":(\d+) (\d+) (\w+) (\w+) ([ADMT])\0([^\0]*)\0"
 
@@ -51,30 +49,23 @@ def edits_in(raw: bytes) -> list[Edit]:
 
 def differences(git: Git, old: str, new: str) -> list[Difference]:
     """Compare two commits or trees, and count the lines."""
-    output = git.run("diff-tree", *RAW, *_PATCH, old, new, "--").stdout
-    entries, offset = [], 0
+    output = git.run("diff-tree", *RAW, "--numstat", "--diff-algorithm=myers", old, new, "--").stdout
+    found, offset = [], 0
     raw_entry = re.compile(_RAW_ENTRY)
     while match := raw_entry.match(output, offset):
-        entries.append((match[5], _edit(match)))
+        found.append(_edit(match))
         offset = match.end()
-    counts = _line_counts(output, offset) if offset < len(output) else []
-
-    # A change of type has two patches: a deletion and an addition.
-    patches = [
-        (edit, pair)
-        for status, edit in entries
-        for pair in (
-            [(edit.before.id, _NONE), (_NONE, edit.after.id)] if status == b"T" else [(edit.before.id, edit.after.id)]
-        )
-    ]
-    if len(patches) != len(counts):
+    rows = re.findall(rb"([\d-]+)\t([\d-]+)\t[^\0]*\0", output[offset:])
+    if len(rows) != len(found):
         raise EvaluationError("cannot understand the output of `git diff-tree`")
-    of_binaries = iter(_as_text(git, [pair for (_, pair), count in zip(patches, counts, strict=True) if count is None]))
-    found: dict[str, Difference] = {}
-    for (edit, _), count in zip(patches, counts, strict=True):
-        (added, removed), earlier = count or next(of_binaries), found.get(edit.path, Difference(edit, 0, 0))
-        found[edit.path] = Difference(edit, earlier.added + added, earlier.removed + removed)
-    return list(found.values())
+    # There are no counts for what git takes as binary, which an attribute or one NUL byte can bring about.
+    counts = {
+        edit: (int(added), int(removed))
+        for edit, (added, removed) in zip(found, rows, strict=True)
+        if added != b"-" and not _changes_kind(edit)
+    }
+    counts |= _as_text(git, [edit for edit in found if edit not in counts])
+    return [Difference(edit, *counts[edit]) for edit in found]
 
 
 def numbered_patches(git: Git, pairs: Sequence[tuple[str, str]], *options: str) -> list[bytes]:
@@ -95,19 +86,28 @@ def numbered_patches(git: Git, pairs: Sequence[tuple[str, str]], *options: str) 
     return found
 
 
-def _as_text(git: Git, pairs: list[tuple[str, str]]) -> list[tuple[int, int]]:
-    """Count the lines of what git takes as binary. A large file counts as written anew."""
-    ids = [id for pair in pairs for id in pair if id.strip(_NONE)]
+def _as_text(git: Git, found: list[Edit]) -> dict[Edit, tuple[int, int]]:
+    """Count the lines of what git takes as binary. A large file, or one of another kind, counts as written anew."""
+    files = [each for each in found if not _changes_kind(each) and _GITLINK not in (each.before.mode, each.after.mode)]
+    ids = [id for each in files for id in (each.before.id, each.after.id) if id.strip(_NONE)]
     large = {id for id, size in zip(ids, object_sizes(git, ids), strict=True) if (size or 0) > LARGE_BYTES}
-    small = [pair for pair in pairs if large.isdisjoint(pair)]
-    patches = dict(zip(small, numbered_patches(git, small, "--diff-algorithm=myers"), strict=True))
-    return [
-        _count(patches[old, new], 0, None) if (old, new) in patches else (_lines_of(git, new), _lines_of(git, old))
-        for old, new in pairs
-    ]
+    small = {each: pair for each in files if large.isdisjoint(pair := (each.before.id, each.after.id))}
+    patches = dict(zip(small, numbered_patches(git, list(small.values()), "--diff-algorithm=myers"), strict=True))
+    return {
+        each: _count(patches[each]) if each in patches else (_lines_of(git, each.after), _lines_of(git, each.before))
+        for each in found
+    }
 
 
-def _lines_of(git: Git, blob: str) -> int:
+def _changes_kind(edit: Edit) -> bool:
+    return edit.status == "modified" and edit.before.mode[:3] != edit.after.mode[:3]
+
+
+def _lines_of(git: Git, version: Version) -> int:
+    if version.mode == _GITLINK:
+        return 1
+    if (blob := version.id) in LINES:
+        return LINES[blob]
     count, last = 0, b"\n"
     for last in git.chunks("cat-file", "blob", blob) if blob.strip(_NONE) else ():
         count += last.count(b"\n")
@@ -119,18 +119,7 @@ def _edit(match: re.Match[bytes]) -> Edit:
     return Edit(os.fsdecode(match[6]), _STATUSES[match[5]], Version(old_mode, old_id), Version(new_mode, new_id))
 
 
-def _line_counts(output: bytes, offset: int) -> list[tuple[int, int] | None]:
-    """Count each patch's added and removed lines, or give None for a binary's."""
-    counts = []
-    while offset >= 0:
-        following = output.find(b"\ndiff --git ", offset + 1)
-        end = len(output) if following < 0 else following
-        counts.append(None if output.find(b"\nBinary files ", offset, end) >= 0 else _count(output, offset, end))
-        offset = following
-    return counts
-
-
-def _count(output: bytes, start: int, end: int | None) -> tuple[int, int]:
+def _count(patch: bytes) -> tuple[int, int]:
     """Content always follows a sign, so it cannot pass for a header."""
-    hunks = output.find(b"\n@@ ", start, end)
-    return (0, 0) if hunks < 0 else (output.count(b"\n+", hunks, end), output.count(b"\n-", hunks, end))
+    hunks = patch.partition(b"\n@@ ")[2]
+    return hunks.count(b"\n+"), hunks.count(b"\n-")

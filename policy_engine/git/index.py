@@ -4,11 +4,15 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import NamedTuple
 
+from ..model.diagnostics import warn
 from ..model.errors import EvaluationError
+from ..system.background import in_background
 from ..system.scratch import scratch_folder
 from .command import Git, quoted
+from .large import stored_binaries
 from .repository import Repository
 
 GITLINK = b"160000"
@@ -23,16 +27,17 @@ _SETTINGS = (
     ("index.sparse", "false"),
     ("pack.compression", "0"),
 )
-_STOCK_FILTERS = {
-    ("filter.lfs.clean", "git-lfs clean -- %f"),
-    ("filter.lfs.process", "git-lfs filter-process"),
-    ("filter.lfs.process", "git-lfs filter-process --skip"),
-}
+# These lose nothing of a file. Their own set-up writes them into the repository's configuration.
+_STOCK_FILTER = (
+    r'"?(?P<program>[\w/.+-]*git-(?:lfs|crypt))"? (?:clean(?: --)? %f|filter-process(?: --skip)?'
+    r"|clean(?: --key-name=[\w-]+)?)"
+)
 # `ls-files -z -v --stage --debug` gives each entry as `TAG MODE ID STAGE\tPATH\0` and then lines of cached stat data.
 # A tag is `H` for an ordinary entry, `S` for skip-worktree, and in lower case for assume-unchanged.
 _ENTRY = rb"\n(\w) (\d+) (\w+) \d\t([^\0]*)\0"
 _FLAGGED_OR_GITLINK = rb"\n[^ ](?:(?<=[hSs])|(?= 160000 )) [^\0]*\0"
 _BACKDATED = rb"\0  ctime: ([^:]*+):([^\n]*+)\n  mtime: (?!\1:)"
+_MAY_BE_LARGE = rb"\0  ctime: ([^:]*+):([^\n]*+)\n(?:[^\n]*+\n){3}  size: \d{8}"
 
 
 class Entry(NamedTuple):
@@ -46,11 +51,17 @@ def private_index(repository: Repository) -> Iterator[Git]:
     """Give a git that may write: its index and its new objects are in a temporary folder."""
     with scratch_git(repository) as git:
         _copy_index(repository.index_file, _index_file(git))
-        settings = settings_of(repository.git)
-        filters = _untrusted_filters(settings)
-        is_sparse = any(key == "core.sparsecheckout" for _, key, _ in settings) and _is_sparse(repository.git)
-        git = git.configured(*_turned_off(filters))
-        _uncover(git, filters, is_sparse)
+        with in_background(lambda: repository.git.run("ls-files", "-z", "--others", "--exclude-standard")) as others:
+            settings = settings_of(repository.git)
+            filters, values = _untrusted_filters(settings), {key: value for _, key, value in settings}
+            git = git.configured(*_turned_off(filters))
+            listing = _listing(git)
+            _uncover(git, listing, filters, is_sparse="core.sparsecheckout" in values and _is_sparse(repository.git))
+            paths = others().stdout.split(b"\0")[:-1]
+        if values.get("core.filemode", "true") == "true":
+            paths += [entry.path for entry in _written_since(git, listing, _MAY_BE_LARGE)]
+            set_entries(git, large := [Entry(*each) for each in stored_binaries(git, paths, repository.object_format)])
+            _flag(git, "--assume-unchanged", large)
         yield git
 
 
@@ -108,22 +119,34 @@ def _is_sparse(git: Git) -> bool:
 def _untrusted_filters(settings: list[tuple[str, str, str]]) -> set[str]:
     """Name the filters that have a command which only the repository's own configuration vouches for."""
     commands = [each for each in settings if each[1].startswith("filter.") and each[1].endswith((".clean", ".process"))]
-    trusted = _STOCK_FILTERS | {(key, value) for scope, key, value in commands if scope not in ("local", "worktree")}
-    return {key.removeprefix("filter.").rpartition(".")[0] for _, key, value in commands if (key, value) not in trusted}
+    trusted = {(key, value) for scope, key, value in commands if scope not in ("local", "worktree")}
+    untrusted = (key for _, key, value in commands if (key, value) not in trusted and not _is_stock(value))
+    return {key.removeprefix("filter.").rpartition(".")[0] for key in untrusted}
+
+
+def _is_stock(command: str) -> bool:
+    """Say whether this starts the Git LFS or the git-crypt that is on the path."""
+    import shutil
+
+    if not (stock := re.fullmatch(_STOCK_FILTER, command)):
+        return False
+    program, name = stock["program"], os.path.basename(stock["program"])
+    installed = shutil.which(name)
+    return name in ("git-lfs", "git-crypt") and program in (name, installed, installed and os.path.realpath(installed))
 
 
 def _turned_off(filters: set[str]) -> list[tuple[str, str]]:
     return [(f"filter.{name}.{key}", "") for name in sorted(filters) for key in ("clean", "process", "required")]
 
 
-def _uncover(git: Git, filters: set[str], is_sparse: bool) -> None:
+def _uncover(git: Git, listing: bytes, filters: set[str], *, is_sparse: bool) -> None:
     """Make git read every file that its index cannot vouch for."""
     top = os.path.join(os.fsencode(git.folder), b"")
-    listing = _listing(git)
     # A path can imitate an entry, so each match is read again from the true start of its entry.
     unusual = [_entry_before(listing, match.end() - 1) for match in re.finditer(_FLAGGED_OR_GITLINK, listing)]
     doubtful = [entry for tag, entry in unusual if tag in b"hSs"]
-    doubtful += _changed_within_a_second(top, listing) + _filtered(git, filters)
+    # Git compares ctimes by whole seconds, so it may miss a `cp -p`, which keeps an old mtime.
+    doubtful += _written_since(git, listing, _BACKDATED) + _filtered(git, filters)
     set_entries(git, doubtful)
 
     # Left to itself, git would run `git status` in each submodule, under the submodule's own configuration.
@@ -153,10 +176,10 @@ def _entry_before(listing: bytes, path_end: int) -> tuple[bytes, Entry]:
     return match[1], Entry(match[2], match[3], match[4])
 
 
-def _changed_within_a_second(top: bytes, listing: bytes) -> list[Entry]:
-    """Find edits that keep a file's size and an old mtime, as `cp -p` does. Git compares ctimes by whole seconds."""
-    changed = []
-    for match in re.finditer(_BACKDATED, listing):
+def _written_since(git: Git, listing: bytes, pattern: bytes) -> list[Entry]:
+    """Of the entries whose stat data match, find those whose files have another ctime."""
+    top, changed = os.path.join(os.fsencode(git.folder), b""), []
+    for match in re.finditer(pattern, listing):
         tag, entry = _entry_before(listing, match.start())
         try:
             ctime = os.lstat(top + entry.path).st_ctime_ns
@@ -174,7 +197,15 @@ def _filtered(git: Git, filters: set[str]) -> list[Entry]:
     entries = list_entries(git)
     paths = b"".join(entry.path + b"\0" for entry in entries)
     names = git.run("check-attr", "-z", "--stdin", "filter", stdin=paths).stdout.split(b"\0")[2::3]
+    for name in sorted(filters.intersection(map(os.fsdecode, names))):
+        _warn_once(git.folder, name)
     return [entry for entry, name in zip(entries, names, strict=True) if os.fsdecode(name) in filters]
+
+
+@cache
+def _warn_once(top: str, name: str) -> None:
+    cure = "to trust it, copy its commands to your global git configuration"
+    warn(f"the git filter {quoted(name)} is not run, so its files may show as modified; {cure}")
 
 
 def _outside_sparse_checkout(git: Git, absent: list[Entry]) -> list[Entry]:

@@ -247,7 +247,8 @@ class TestNothingHidesAnEdit:
         repo.config("filter.x=y.required", "true").write("a.txt", "ONE\ntwo\n")
         os.utime(repo.root / "a.txt", (10**9, 10**9))
         assert repo.stage().git("status", "--porcelain") == ""
-        assert statuses(repo) == {"a.txt": "modified"}
+        with pytest.warns(match="filter `x=y` is not run"):
+            assert statuses(repo) == {"a.txt": "modified"}
 
     @pytest.mark.skipif(os.geteuid() == 0, reason="root can read every folder")
     def test_an_unreadable_folder(self, repo):
@@ -269,6 +270,7 @@ class TestReadingLeavesNoTrace:
         assert list(statuses(repo)) == ["a.txt", "lib", "staged", "untracked"]
         assert contents(repo.root) == before
 
+    @pytest.mark.filterwarnings("ignore:the git filter")
     def test_no_program_of_the_repository_runs(self, repo, lib, tmp_path):
         program = tmp_path / "hooks/post-index-change"
         program.parent.mkdir()
@@ -324,6 +326,18 @@ class TestLayouts:
         repo.config("filter.lower.clean", "tr A-Z a-z").write(".gitattributes", "* filter=lower\n").write("new", "A\n")
         assert_tree_survives_a_commit(repo)
 
+    @pytest.mark.parametrize("command", ['"git-crypt" clean', '"{}/git-crypt" clean --key-name=ci'])
+    def test_git_crypt_runs_only_as_it_is_installed(self, repo, tmp_path, monkeypatch, command):
+        for folder in ("bin", "other"):
+            (tmp_path / folder).mkdir()
+            (tmp_path / folder / "git-crypt").write_text("#!/bin/sh\ntr a-z n-za-m\n")
+            (tmp_path / folder / "git-crypt").chmod(0o755)
+        monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+        repo.config("filter.git-crypt.clean", command.format(tmp_path / "bin"))
+        assert_tree_survives_a_commit(repo.write(".gitattributes", "key filter=git-crypt\n").write("key", "secret"))
+        with pytest.warns(match="is not run"):
+            assert read(repo.config("filter.git-crypt.clean", f"{tmp_path}/other/git-crypt clean"))["tree"] != repo.tree
+
     def test_a_merge_in_progress(self, repo):
         repo.write("a.txt", "ours\n").commit().switch("main").branch("other").write("a.txt", "theirs\n").commit()
         repo.switch("work").git("merge", "other", check=False)
@@ -355,6 +369,7 @@ class TestSubmodules:
         assert len(trees) == 4
 
     @pytest.mark.parametrize("form", ["--index-version=2", "--index-version=4", "--split-index"])
+    @pytest.mark.filterwarnings("ignore:the git filter")
     def test_any_form_of_index_shows_an_edit_inside_and_runs_no_filter_there(self, repo, lib, tmp_path, form):
         repo.git("update-index", form)
         lib.write(".gitattributes", "* filter=x\n").config("filter.x.clean", f"touch '{tmp_path}/ran'; cat")
