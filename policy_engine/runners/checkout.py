@@ -10,6 +10,7 @@ from ..git.snapshot import snapshot_of
 from ..model.errors import EvaluationError
 from ..project.files import Project
 from ..system.installation import LEDGER
+from .copies import run_apart
 from .running import Job, Result, Watch, in_place, start
 
 
@@ -36,6 +37,8 @@ class Checkout:
 
     def run(self, job: Job, caught: list[int]) -> Result:
         """The command may add files, and must leave the commit's own as they are."""
+        if result := run_apart(self.files.root, job, caught):
+            return result._replace(tree=self._tree, tree_after=self._tree)
         ending, results, coverage = start(self.files.root, in_place(self._repository, job), caught)
         edited = self._edits(Project(self.files.root)) if any(self._watch.touched()) else []
         touched = next((self._repository.relative(each.path) for each in edited if each.status != "added"), None)

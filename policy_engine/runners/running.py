@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..git.diff import edits
+from ..git.index import Entry, list_entries
 from ..git.repository import Repository, repository_of
 from ..git.snapshot import snapshot_of, tree_now
 from ..model.diagnostics import warn
@@ -21,6 +22,8 @@ from .results.secrets import without_secrets_of
 
 # Git writes this whenever it moves the work tree about for a stash, a reset, a merge or a rebase.
 _LAST_MOVE = "ORIG_HEAD"
+# A git hook inherits these. With them, a test's git would write to the user's repository, wherever it starts.
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
 
 
 class Job(NamedTuple):
@@ -37,7 +40,7 @@ class Result(NamedTuple):
     ending: Ending
     tree: str
     tree_after: str | None
-    touched: str | None  # a file that was written during the run, and then put back
+    touched: str | None  # a file that was written during the run, even if it was then put back
     results: Results = Results(None, [])
     coverage: Coverage | None = None
 
@@ -50,8 +53,9 @@ def run_in_work_tree(root: str, job: Job, caught: list[int], *, watches_all: boo
     """
     project = Project(root)
     repository, work = repository_of(project), snapshot_of(project)
+    entries = list_entries(work.git)
     if watches_all or repository.git.commit_id("HEAD") is None:
-        paths = work.git.text("ls-files", "-z").split("\0")[:-1]
+        paths = [os.fsdecode(each.path) for each in entries]
     else:
         paths = [each.path for each in edits(work.git, "HEAD", work.tree)]
     project.memory.release()
@@ -60,13 +64,22 @@ def run_in_work_tree(root: str, job: Job, caught: list[int], *, watches_all: boo
     watch = Watch(watched | {moved: f".git/{_LAST_MOVE}"})
     ending, results, coverage = start(root, in_place(repository, job), caught)
     try:
-        after = tree_now(root)
+        after: str | None = tree_now(root)
+        touched = next(iter(watch.touched()), None) if after == work.tree else _differing(root, entries)
     except EvaluationError as error:
         # This must not keep a failure out of the ledger. A run with no tree after it is no pass.
         warn(str(error))
-        after = None
-    touched = next(iter(watch.touched()), None) if after == work.tree else None
+        after = touched = None
     return Result(ending, work.tree, after, touched, results, coverage)
+
+
+def _differing(root: str, entries: list[Entry]) -> str | None:
+    """Name a file in which the work tree differs from these entries."""
+    project = Project(root)
+    changed = set(entries).symmetric_difference(list_entries(snapshot_of(project).git))
+    paths = [repository_of(project).relative(os.fsdecode(each.path)) for each in changed]
+    project.memory.release()
+    return min(paths, default=None)
 
 
 def in_place(repository: Repository, job: Job) -> Job:
@@ -79,13 +92,14 @@ def start(root: str, job: Job, caught: list[int]) -> tuple[Ending, Results, Cove
     # A secret is often mapped from another variable, which holds the same text.
     secret = os.environ.get(KEY_VARIABLE, "").strip()
     given = {**os.environ, **job.environment, "PWD": root}
+    withheld = (KEY_VARIABLE, *_OF_A_HOOK)
     environment = {
-        name: value for name, value in given.items() if name != KEY_VARIABLE and not (secret and secret in value)
+        name: value for name, value in given.items() if name not in withheld and not (secret and secret in value)
     }
     reports = CoverageReports(root, job.coverage) if job.coverage else None
     with collecting(job.argv, root, environment, job.junit) as collector:
-        ending = run_command(job.argv, root, collector.environment, job.timeout, caught, job.stdout)
-        results = collector.results(ending.output)
+        ending = run_command(job.argv, root, collector.environment, job.timeout, caught, job.stdout, collector.hear)
+        results = collector.results()
     output = os.fsencode(without_secrets_of(environment, os.fsdecode(ending.output)))
     return ending._replace(output=output), results, reports.measured() if reports else None
 

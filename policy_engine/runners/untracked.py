@@ -14,6 +14,7 @@ from ..git.index import GITLINK, list_entries
 from ..git.repository import Repository
 from ..model.diagnostics import warn
 from ..system.scratch import scratch_folder
+from .worktrees import PACKAGES, Worktrees
 
 # What a runner makes again for itself. Taken from the work tree, it would be stale.
 _REMADE = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".gradle", "target", ".policy"}
@@ -37,17 +38,30 @@ class Supply:
         self._original, self._top = os.path.realpath(repository.top), top
         listed = repository.git.text("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         self._ignored = [path.removesuffix("/") for path in listed.split("\0")[:-1]]
+        self._worktrees = Worktrees(repository)
+        packages = self._worktrees.packages().items()
+        self._borrowed = {path: place for path, place in packages if place != os.path.join(self._original, path)}
+        self._ignored = [*self._borrowed, *(path for path in self._ignored if path not in self._borrowed)]
 
     def fill(self) -> None:
         """Raises OSError."""
         modules = [each for each in list_entries(Git(self._top)) if each.mode == GITLINK]
         for each in modules:
             self._check_out_module(os.fsdecode(each.path), each.id.decode())
+        for link in filter(os.path.islink, (os.path.join(self._top, path) for path in self._borrowed)):
+            if os.path.realpath(os.path.dirname(link)) == os.path.dirname(link):
+                os.unlink(link)
         wanted = [*self._ignored, *(os.fsdecode(each.path) for each in modules)]
         self._copy([found for path in wanted if self._make_room(path) for found in self._listed(path)])
         # A pattern for a folder does not cover a link that stands in for it.
         with open(os.path.join(self._top, ".git", "info", "exclude"), "ab") as file:
             file.writelines(b"\n/" + re.sub(rb"([][*?\\ ])", rb"\\\1", os.fsencode(path)) for path in self._ignored)
+
+    def _source(self, path: str) -> str:
+        """Give where a path of the copy is taken from."""
+        folder, name, inside = path.partition(PACKAGES)
+        place = self._borrowed.get(folder + name) if inside[:1] in ("", "/") else None
+        return place + inside if place else os.path.join(self._original, path)
 
     def _check_out_module(self, path: str, commit: str) -> None:
         """The work tree's files serve, unless the tree wants another commit of the submodule."""
@@ -64,7 +78,7 @@ class Supply:
 
     def _make_room(self, path: str) -> bool:
         """Say whether the copy lacks this path and can be given it."""
-        source, target = os.path.join(self._original, path), os.path.join(self._top, path)
+        source, target = self._source(path), os.path.join(self._top, path)
         parent = os.path.dirname(target)
         # The tree may have a symlink where the work tree has a folder, and nothing may be written through it.
         if _REMADE.intersection(path.split("/")) or os.path.realpath(parent) != parent or not os.path.lexists(source):
@@ -79,18 +93,18 @@ class Supply:
         if len(found) <= MOST_FILES:
             return found
         warn(f"{quoted(path)} has too many files to copy, so the copy shares it with the work tree")
-        os.symlink(os.path.join(self._original, path), os.path.join(self._top, path))
+        os.symlink(self._source(path), os.path.join(self._top, path))
         return []
 
     def _walk(self, path: str, *, is_installed: bool) -> Iterator[str]:
         """Give a path and all below it, each folder first. Only an environment's compiled files are worth keeping."""
         yield path
-        source = os.path.join(self._original, path)
+        source = self._source(path)
         if os.path.islink(source) or not os.path.isdir(source) or not os.access(source, os.R_OK | os.X_OK):
             return
         names = set(os.listdir(source)) - {".git"}  # A submodule's would lead back to the original.
         is_installed = is_installed or not names.isdisjoint(("pyvenv.cfg", "conda-meta"))
-        names -= _PACKAGE_CACHES if os.path.basename(path) == "node_modules" else set()
+        names -= _PACKAGE_CACHES if os.path.basename(path) == PACKAGES else set()
         for name in names if is_installed else names - {"__pycache__"}:
             yield from self._walk(f"{path}/{name}", is_installed=is_installed)
 
@@ -98,7 +112,7 @@ class Supply:
         """The smallest files come first, so that only the largest can be past the limit. A socket is left out."""
         files = []
         for path in dict.fromkeys(paths):
-            source, target = os.path.join(self._original, path), os.path.join(self._top, path)
+            source, target = self._source(path), os.path.join(self._top, path)
             if os.path.islink(source):
                 os.symlink(self._link_of(source), target)
             elif os.path.isdir(source):
@@ -122,8 +136,13 @@ class Supply:
         """One that leads into the project, as a workspace's does, leads into the copy."""
         aim = os.path.normpath(os.path.join(os.path.dirname(link), os.readlink(link)))
         for location in (aim, os.path.realpath(aim)):
-            if os.path.commonpath([self._original, location]) == self._original:
-                return os.path.join(self._top, os.path.relpath(location, self._original))
+            for path, place in self._borrowed.items():
+                if f"{location}/".startswith(f"{place}/"):
+                    return os.path.join(self._top, path) + location[len(place) :]
+            holder = self._worktrees.holder_of(location)
+            is_workspace = f"/{PACKAGES}/" in link and f"/{PACKAGES}/" not in location
+            if holder and (holder == self._original or is_workspace):
+                return os.path.join(self._top, os.path.relpath(location, holder))
         return aim
 
     def _point_at_the_copy(self, file: str) -> None:

@@ -17,6 +17,7 @@ GO_CACHE = os.environ.get("GOCACHE") or os.path.join(
 )
 QUICK_STARTS = {
     "GOCACHE": GO_CACHE,
+    "GOFLAGS": "-vet=off '-gcflags=all=-N -l -dwarf=false'",
     "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
     "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
 }
@@ -34,15 +35,17 @@ def collect(root, command, files=None, junit=(), exits=None, **variables):
     environment |= {**QUICK_STARTS, "PWD": str(root), **variables}
     argv = shlex.split(command)
     with collecting(argv, str(root), environment, junit) as collector:
-        ending = run_command(argv, str(root), collector.environment, 120, [], 1)
+        ending = run_command(argv, str(root), collector.environment, 120, [], 1, collector.hear)
         assert exits in (None, ending.exit_code)
-        return collector.results(ending.output)
+        return collector.results()
 
 
 def read(root, command, output=""):
     """Give the results of a command that prints this and does nothing else."""
     with collecting(shlex.split(command), str(root), {}) as collector:
-        return collector.results(output.encode())
+        for start in range(0, len(printed := output.encode()), 1 << 16):
+            collector.hear(printed[start : start + (1 << 16)])
+        return collector.results()
 
 
 def outcomes(results):

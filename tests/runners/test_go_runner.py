@@ -48,3 +48,9 @@ def test_a_main_that_runs_nothing(tmp_path):
 
 def test_a_test_that_never_ends_has_failed(tmp_path):
     assert outcomes(read(tmp_path, "go test", "=== RUN   TestA\nok  \tm\t0.1s\n")) == {"m::TestA": "failed"}
+
+
+def test_a_run_that_is_not_verbose_gives_its_packages(tmp_path):
+    (tmp_path / "go.mod").touch()
+    output = "ok  \tm/a\t0.1s\nok  \tm/b\t0.1s [no tests to run]\n?   \tm/c\t[no test files]\n"
+    assert outcomes(read(tmp_path, "docker run image go test ./...", output)) == {"m/a": "passed"}

@@ -2,6 +2,7 @@ import os
 
 import pytest
 from collected import collect, failures, needs, outcomes, read
+from support import write
 
 DEBIAN = "/usr/share/maven-repo"
 PLUGINS = f"{DEBIAN}/org/apache/maven/plugins"
@@ -42,7 +43,7 @@ def test_maven(tmp_path):
     results = collect(tmp_path, f"{command} -Dmaven.test.failure.ignore", {"pom.xml": pom(), **TESTS}, exits=0)
     assert (results.runner, outcomes(results)) == ("maven", EXPECTED)
     assert failures(results) == {"a.ATest::fails": "the cause"}
-    assert collect(tmp_path, f"{command} -DskipTests", exits=0) == ("maven", [])
+    assert read(tmp_path, f"{command} -DskipTests", "[INFO] BUILD SUCCESS\n") == ("maven", [])
 
 
 def test_a_compile_error_under_maven(tmp_path):
@@ -58,4 +59,23 @@ def test_gradle(tmp_path):
     command = f"gradle --offline --no-daemon --gradle-user-home {tmp_path}/.home test"
     results = collect(tmp_path, command, {"build.gradle": script, **TESTS}, exits=0)
     assert (results.runner, outcomes(results)) == ("gradle", EXPECTED)
-    assert collect(tmp_path, command, exits=0) == (None, [])
+    assert read(tmp_path, command, ":test UP-TO-DATE\n") == results
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "projects"),
+    [
+        ("gradle test", "> Task :test UP-TO-DATE\n> Task :libs:a:test UP-TO-DATE\n> Task :b:test SKIPPED\n", "ra"),
+        ("gradle test", "> Task :test NO-SOURCE\n> Task :renamed:test UP-TO-DATE\n> Task :b:test SKIPPED\n", "a"),
+        ("gradle :test", "> Task :test UP-TO-DATE\n", "r"),
+        ("gradle -q test", "", "rab"),
+        ("gradle test", "> Task :compileJava UP-TO-DATE\n> Task :test\n", ""),
+        ("./gradlew test", "", ""),
+    ],
+)
+def test_gradle_vouches_for_the_old_reports_of_a_task_that_is_up_to_date(tmp_path, command, output, projects):
+    for name, folder in {"r": ".", "a": "libs/a", "b": "b"}.items():
+        report = f'<testsuite><testcase name="{name}"/></testsuite>'
+        write(tmp_path, {f"{folder}/build/test-results/test/TEST-A.xml": report})
+    results = read(tmp_path, command, output)
+    assert (results.runner, {test.name for test in results.tests}) == ("gradle", set(projects))

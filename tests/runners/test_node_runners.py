@@ -26,8 +26,7 @@ def npm_test(root, runner, body, options=""):
 @pytest.mark.parametrize(
     ("runner", "options"),
     [
-        *(pytest.param(runner, "", marks=needs(runner)) for runner in COMMANDS),
-        pytest.param("jest", "--reporters=summary", marks=needs("jest")),
+        pytest.param("jest", "--watchAll --reporters=default", marks=needs("jest")),
         pytest.param("vitest", "--reporter=dot", marks=needs("vitest")),
         pytest.param("mocha", "--reporter dot --parallel --jobs 2 --no-warnings", marks=needs("mocha")),
         ("node", "--test-reporter=dot"),
@@ -43,7 +42,15 @@ def test_each_outcome(tmp_path, capfd, runner, options):
         "test/a.test.js::group > skips": "skipped",
     }
     assert results.tests[0].name == "fails" and "the cause" in results.tests[0].message
-    assert options or "the cause" in "".join(capfd.readouterr())
+    assert runner == "node" or "the cause" in "".join(capfd.readouterr())
+
+
+@needs("vitest")
+def test_vitest_keeps_the_projects_reporters_and_does_not_watch(tmp_path):
+    settings = 'export default { test: { watch: true, reporters: [["junit", { outputFile: "out.xml" }]] } };'
+    files = {"vitest.config.mjs": settings, "a.test.js": 'it("a", () => {});'}
+    assert outcomes(collect(tmp_path, "vitest --globals", files, exits=0)) == {"a.test.js::a": "passed"}
+    assert "<testcase" in (tmp_path / "out.xml").read_text()
 
 
 @pytest.mark.parametrize("runner", RUNNERS)

@@ -39,10 +39,9 @@ class B(unittest.TestCase):
 """
 
 
-@pytest.mark.parametrize("command", ["pytest -q -p no:cacheprovider", "python -m pytest -p xdist -n 1"])
-def test_each_outcome_of_pytest(tmp_path, command):
+def test_each_outcome_of_pytest(tmp_path):
     files = {"t/test_a.py": MIXED, "t/test_b.py": "import pytest; pytest.importorskip('absent')"}
-    results = collect(tmp_path, command, files)
+    results = collect(tmp_path, "pytest -q -p no:cacheprovider --tb=line", files)
     assert results.runner == "pytest"
     assert outcomes(results) == {
         "t/test_a.py::TestGroup::test_each[a::b]": "passed",
@@ -151,6 +150,11 @@ def test_a_test_that_is_collected_and_left_out_is_skipped(tmp_path, command, out
 def test_a_pytest_that_no_probe_can_reach_is_asked_for_a_report(tmp_path):
     files = {"test_a.py": "import pytest\ndef test_a(): pytest.skip()"}
     assert outcomes(collect(tmp_path, "python -I -m pytest", files)) == {"test_a::test_a": "skipped"}
+
+
+def test_a_pytest_with_an_empty_environment_is_counted(tmp_path):
+    results = collect(tmp_path, f"env -i PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest", PASSES)
+    assert (results.runner, outcomes(results)) == ("pytest", {"(unnamed, passed)": "passed"})
 
 
 @needs("tox")

@@ -10,7 +10,7 @@ from ...git.changes.change import change_of
 from ...git.changes.mixing import Mix
 from ...git.command import Git
 from ...git.snapshot import tree_now
-from ...ledger.filing import Filing, of_mix, of_tree
+from ...ledger.filing import Filing, of_mix, of_tree, tree_key
 from ...ledger.reading.opening import attributed
 from ...ledger.records import marks_of
 from ...ledger.signing.keys import SigningKey
@@ -22,7 +22,7 @@ from ...model.diagnostics import warn
 from ...model.errors import EvaluationError
 from ...model.masking import masked, shown_argv
 from ...project.files import Project
-from ...runners.copies import run_in_copy
+from ...runners.copies import run_apart, run_in_copy
 from ...runners.results.coverage import Coverage
 from ...runners.results.outcomes import Test
 from ...runners.running import Job, Result, run_in_work_tree
@@ -57,8 +57,13 @@ class Recorder:
         put_out_of_reach(is_signing=self._is_signing)
         words = command_fields(self.project, check, job)
         with held_signals() as caught:
-            result = run_in_work_tree(self.project.root, job, caught, watches_all=self._is_signing)
-            record = self.append("run", of_tree(result.tree), words | result_fields(self.project, result))
+            result = run_apart(self.project.root, job, caught) or run_in_work_tree(
+                self.project.root, job, caught, watches_all=self._is_signing
+            )
+            # A check of the tree that the run left behind can then say why that has no pass.
+            trails = (tree_key(result.tree_after),) if result.tree_after and result.tree_after != result.tree else ()
+            filing = of_tree(result.tree)._replace(trails=trails)
+            record = self.append("run", filing, words | result_fields(self.project, result))
         self.was_interrupted = bool(caught)
         return record
 

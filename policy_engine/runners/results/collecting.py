@@ -19,17 +19,21 @@ from .family import Family, Found, Run, fault
 from .outcomes import Results, Test
 from .reports import Reports, files_matching, tests_in
 from .secrets import without_secrets_of
+from .summaries import SUMMARY_LINES, read_summaries
+from .transcript import COLOUR, Transcript
 
 _FAMILIES: tuple[type[Family], ...] = (Python, Node, Go, Cargo, Maven, Gradle)
 _MESSAGE_CHARACTERS = 1500
-_COLOUR = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\(B)")
 
 
 class Collector(Protocol):
     environment: dict[str, str]  # the whole environment to start the command with
 
-    def results(self, output: bytes) -> Results:
-        """Call this after the command has ended, with both its streams."""
+    def hear(self, chunk: bytes) -> None:
+        """Call this with all that the command prints, on both its streams."""
+
+    def results(self) -> Results:
+        """Call this after the command has ended."""
 
 
 @contextmanager
@@ -51,7 +55,10 @@ class _NamedReports:
         self._root = root
         self._reports = Reports(lambda: files_matching(root, globs))
 
-    def results(self, output: bytes) -> Results:
+    def hear(self, chunk: bytes) -> None:
+        pass
+
+    def results(self) -> Results:
         return Results("junit", _tidied(tests_in(self._reports.written()), self._root, self.environment))
 
 
@@ -66,6 +73,7 @@ class _Runners:
             if (runner := family.runner_of(command))
         ]
         self._expected = {runner for family, each, runner in named if each.is_certain and family.can_hear(each)}
+        self._reachable = self._expected - {Maven.runner}  # A project can switch Maven's reports off.
         # Where the words tell all, any other runner is one that a test starts, whose failures may be meant.
         may_start_others = len(named) < len(run.commands)
         self._asked = [
@@ -76,10 +84,17 @@ class _Runners:
         self.environment = dict(run.environment)
         for family in self._asked:
             self.environment |= family.prepare()
+        self._transcript = Transcript("|".join([SUMMARY_LINES, *(family.telling for family in self._asked)]))
 
-    def results(self, output: bytes) -> Results:
-        text = _COLOUR.sub("", output.decode(errors="replace")).replace("\r\n", "\n")
+    def hear(self, chunk: bytes) -> None:
+        self._transcript.hear(chunk)
+
+    def results(self) -> Results:
+        text = self._transcript.text()
         found: Found = {runner: tests for family in self._asked for runner, tests in family.read(text).items()}
+        if not found:
+            # A runner that the words name must be heard itself, or a stand-in could print its summary.
+            found = {runner: tests for runner, tests in read_summaries(text).items() if runner not in self._reachable}
         tests = [test for each in found.values() for test in each or ()]
         runners = {runner for runner in self._expected | found.keys() if found.get(runner, []) is not None}
         if tests:
@@ -101,7 +116,7 @@ def _tidied(tests: list[Test], root: str, environment: Mapping[str, str]) -> lis
     folder = re.compile(rf"(?<![\w.])(?:{'|'.join(map(re.escape, folders))})(?:(/)|(?!\w))")
 
     def portable(text: str) -> str:
-        plain = _COLOUR.sub("", text).encode(errors="backslashreplace").decode()
+        plain = COLOUR.sub("", text).encode(errors="backslashreplace").decode()
         return folder.sub(lambda found: "" if found[1] else ".", plain)
 
     tidied: dict[str, Test] = {}

@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from .commands import Command
-from .outcomes import Test
+from .outcomes import Outcome, Test
 
 # The tests of each runner that showed itself. None says that it ran tests, but that they cannot be known.
 Found = dict[str, list[Test] | None]
+_MOST_UNNAMED = 200_000
 
 
 class Run(NamedTuple):
@@ -25,6 +26,7 @@ class Family(ABC):
 
     # Where the words do not tell, the family is asked only in a project with one of these files.
     manifests: tuple[str, ...] = ("*",)
+    telling = "(?!)"  # is found in each line of the output that `read` cannot do without
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -53,6 +55,11 @@ class Family(ABC):
 def fault(where: str, message: str) -> Test:
     """Make the entry for a failure that is no one test's, such as a file that does not compile."""
     return Test(where, where, "failed", message)
+
+
+def unnamed(outcome: Outcome, count: int) -> list[Test]:
+    """Make entries for tests that are only counted. They still show that there are fewer tests, or more skips."""
+    return [Test(f"(unnamed, {outcome})", f"(unnamed, {outcome})", outcome)] * min(count, _MOST_UNNAMED)
 
 
 def unfinished(runner: str, detail: str = "") -> Test:

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal
 
 from ..commands import Command
-from ..family import Family, Found, fault, unfinished
-from ..outcomes import Test
+from ..family import Family, Found, fault, unfinished, unnamed
+from ..outcomes import Outcome, Test
 
 _START = re.compile(r"running (\d+) tests?")
 _TEST = re.compile(r"(?m)^test (.+?)(?: - should panic| - compile fail| - compile)? \.\.\. (ignored(?:,|$))?")
@@ -20,6 +19,9 @@ _FAILED_TARGET = re.compile(r"(?m)^error: (?:doc)?test failed, to rerun pass .*"
 
 class Cargo(Family):
     manifests = ("Cargo.toml",)
+    telling = (
+        r"^(?:running \d|test |failures:$|successes:$|error| +Running | +Finished |    (?:[\w:#]+|.*\(line \d+\))$)"
+    )
 
     def runner_of(self, command: Command) -> str | None:
         subcommand = next((word for word in command.words[1:] if not word.startswith(("-", "+"))), None)
@@ -81,15 +83,14 @@ def _tests(block: str) -> list[Test]:
         # trybuild prints lines of the same form about its files.
         if name not in failed and not name.endswith((".rs", "]")):
             tests.append(_test(name, "skipped" if is_ignored else "passed"))
-    # `-q` names only the failures. Numbers still show that there are fewer tests, or more ignored ones.
-    counts: dict[Literal["passed", "skipped"], str] = {"passed": summary[1], "skipped": summary[3]}
+    # `-q` names only the failures.
+    counts: dict[Outcome, str] = {"passed": summary[1], "skipped": summary[3]}
     for outcome, count in counts.items():
-        unnamed = int(count) - sum(test.outcome == outcome for test in tests)
-        tests += [_test(f"(unnamed, {outcome})", outcome)] * min(unnamed, len(block))
+        tests += unnamed(outcome, int(count) - sum(test.outcome == outcome for test in tests))
     return tests
 
 
-def _test(name: str, outcome: Literal["passed", "failed", "skipped"], message: str | None = None) -> Test:
+def _test(name: str, outcome: Outcome, message: str | None = None) -> Test:
     # The line of a doc test changes with every edit above it.
     identity = _LINE_NUMBER.sub("", name)
     return Test(identity, identity.rpartition(" - ")[2].rpartition("::")[2], outcome, message)

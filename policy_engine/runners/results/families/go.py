@@ -8,15 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
 from ..commands import Command
 from ..family import Family, Found, fault
-from ..outcomes import Test
+from ..outcomes import Outcome, Test
 
 # Only `go test` knows the flag by this name. `-v` or `-json` would change what `go build` and `go list` print.
 _VERBOSE = "-test.v=true"
-_OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
+_OUTCOMES: dict[str, Outcome] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
 # A test's own output may lack its last newline, so these need not start a line.
 _TURN = re.compile(r"=== (RUN|CONT|NAME|PAUSE) +(\S*)$")
 _RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")
@@ -26,6 +25,7 @@ _NOT_ABOUT_TESTS = re.compile(r"--?(?:test\.)?(?:c|i|n|bench|fuzz|v=false)(?:=.*
 
 class Go(Family):
     manifests = ("go.mod", "go.work")
+    telling = r"=== RUN|--- (?:PASS|FAIL|SKIP): |(?:ok  |FAIL|\?   )(?:\t|\\t)"
 
     def runner_of(self, command: Command) -> str | None:
         words = command.words[3:] if command.words[1:2] == ("-C",) else command.words[1:]
@@ -42,13 +42,12 @@ class Go(Family):
         reader = _Reader(output)
         for line in _as_text(output.split("\n")):
             reader.add(line)
-        if reader.tests or reader.ran_nothing:
+        if reader.tests or (reader.ran_nothing and not reader.passed):
             return {"go": reader.tests}
-        # `ok` alone comes from a run that was not verbose, and from a `TestMain` that runs nothing.
-        return {"go": []} if reader.has_packages and any(map(self._is_heard, self.run.commands)) else {}
-
-    def _is_heard(self, command: Command) -> bool:
-        return bool(self.runner_of(command)) and self.can_hear(command)
+        # `ok` alone comes from a `TestMain` that runs nothing, and from a run that was not verbose.
+        if any(self.runner_of(each) and self.can_hear(each) for each in self.run.commands):
+            return {"go": []} if reader.passed else {}
+        return {"go": [Test(name, name, "passed") for name in reader.passed]} if reader.passed else {}
 
     def _saved_flags(self) -> str:
         """Give what `go env -w` saved, which the variable would hide."""
@@ -81,7 +80,8 @@ class _Reader:
 
     def __init__(self, output: str) -> None:
         self.tests: list[Test] = []
-        self.has_packages = self.ran_nothing = False
+        self.passed: list[str] = []  # packages
+        self.ran_nothing = False
         self._output = output
         self._outcomes: dict[str, str] = {}
         self._printed: defaultdict[str, list[str]] = defaultdict(list)
@@ -99,8 +99,10 @@ class _Reader:
         elif result and result[1] == "FAIL" and line.startswith("---"):
             self._current, self._outcomes[result[2]] = result[2], "FAIL"
         elif package := _PACKAGE.match(line):
-            self.has_packages = True
-            self.ran_nothing |= line.endswith("[no tests to run]")
+            if line.endswith("[no tests to run]"):
+                self.ran_nothing = True
+            elif package[1] == "ok  ":
+                self.passed.append(package[2])
             self._close(package[2], has_failed=package[1] == "FAIL", is_unbuilt=bool(package[3]))
         elif line not in ("PASS", "FAIL"):
             self._printed[self._current].append(line.strip())

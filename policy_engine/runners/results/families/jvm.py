@@ -2,7 +2,6 @@
 
 import os
 import re
-from abc import abstractmethod
 from collections.abc import Iterator
 
 from ..commands import Command
@@ -17,6 +16,7 @@ class _Build(Family):
     runner: str
     report_folders: tuple[str, ...]
     compile_error: re.Pattern[str]
+    telling = r"BUILD |^(?:> Task )?:"
 
     def can_hear(self, command: Command) -> bool:
         return True
@@ -26,19 +26,17 @@ class _Build(Family):
         return {}
 
     def read(self, output: str) -> Found:
-        written = self._reports.written()
+        written = sorted({*self._reports.written(), *self._still_valid(output)})
         tests = tests_in(written)
         is_named = any(map(self.runner_of, self.run.commands))
         has_failed = re.search(r"Compilation (failure|failed|error)", output) and "BUILD SUCCESS" not in output
         if (written or is_named) and has_failed and (errors := self.compile_error.findall(output)):
             tests.append(fault(f"({self.runner} did not compile)", "\n".join(dict.fromkeys(errors))))
-        if all(test.outcome != "failed" for test in tests) and self._has_unreported_tests(output, written):
-            return {self.runner: None}
-        return {self.runner: tests} if tests or written or is_named else {}
+        return {self.runner: tests} if tests or written else {}
 
-    @abstractmethod
-    def _has_unreported_tests(self, output: str, written: list[str]) -> bool:
-        """Say whether the build counts tests as passed that are in none of the files written."""
+    def _still_valid(self, output: str) -> list[str]:
+        """Give the earlier reports that the build vouches for, and so did not write again."""
+        return []
 
     def _find(self) -> Iterator[str]:
         for folder, folders, files in os.walk(self.run.root):
@@ -62,10 +60,6 @@ class Maven(_Build):
         is_maven = command.program in ("mvn", "mvnw")
         return self.runner if is_maven and any(map(_MAVEN_GOALS.fullmatch, command.words)) else None
 
-    def _has_unreported_tests(self, output: str, written: list[str]) -> bool:
-        """A project can switch the reports off, or send them elsewhere."""
-        return not written and bool(re.search(r"Tests run: [1-9]", output)) and "BUILD FAILURE" not in output
-
 
 class Gradle(_Build):
     runner = "gradle"
@@ -79,10 +73,24 @@ class Gradle(_Build):
         is_gradle = command.program in ("gradle", "gradlew")
         return self.runner if is_gradle and any(map(_GRADLE_TASKS.fullmatch, tasks)) else None
 
-    def _has_unreported_tests(self, output: str, written: list[str]) -> bool:
-        """Gradle does not run a task that is up to date, and leaves its old reports."""
-        states = re.findall(r"(?m)^(?:> Task )?(?::[\w.-]+)*:test(?: ([A-Z-]+))?$", output)
-        if states:
-            return "UP-TO-DATE" in states or ("" in states and not written)
-        is_quiet = "BUILD " not in output and any(map(self.runner_of, self.run.commands))
-        return is_quiet and not written and bool(self._reports.earlier)
+    def _still_valid(self, output: str) -> list[str]:
+        """A task is up to date if neither its inputs nor its reports have changed. `--quiet` does not say which are."""
+        earlier = [path for path in self._reports.earlier if os.path.exists(path)]
+        tasks = re.findall(r"(?m)^(?:> Task )?((?::[\w.-]+)+)(?: ([A-Z-]+))?$", output)
+        if not tasks:
+            named = filter(self.runner_of, self.run.commands)
+            is_quiet = any(not each.is_shown or not {"-q", "--quiet"}.isdisjoint(each.words) for each in named)
+            return earlier if is_quiet or re.search(r"actionable tasks?: .*up-to-date", output) else []
+        ends = {(task.split(":")[-2], task.split(":")[-1]): state for task, state in tasks}
+        places = {path: self._place_of(path) for path in earlier}
+        valid = {end for end, state in ends.items() if state == "UP-TO-DATE"}
+        # A project need not be named after its folder.
+        unplaced = {task for _, task in valid - set(places.values())}
+        return [
+            path for path, place in places.items() if place in valid or (place not in ends and place[1] in unplaced)
+        ]
+
+    def _place_of(self, report: str) -> tuple[str, str]:
+        """Give `b` and `test` for `a/b/build/test-results/test/TEST-A.xml`. The root project has no name."""
+        build, _, inside = os.path.relpath(report, self.run.root).rpartition("test-results/")
+        return os.path.basename(os.path.dirname(build.rstrip("/"))), inside.partition("/")[0]

@@ -33,7 +33,9 @@ class Reporter {
 
 function withReporter(configs) {
   const reporters = [...(configs.globalConfig.reporters || [["default", {}]]), [__filename, {}]];
-  return { ...configs, globalConfig: Object.freeze({ ...configs.globalConfig, reporters }) };
+  // A run that watches, as react-scripts does by default, would never end.
+  const once = configs.globalConfig.watch ? { watch: false, onlyChanged: false } : { watchAll: false };
+  return { ...configs, globalConfig: Object.freeze({ ...configs.globalConfig, ...once, reporters }) };
 }
 
 function attach(isJest) {

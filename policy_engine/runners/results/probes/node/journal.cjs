@@ -54,7 +54,6 @@ function takeTestFileFolder() {
 }
 
 // Says that the runner was asked for, and why it failed if it does so before any reporter hears of it.
-// Gives the folder of the journals.
 function note(runner) {
   const journal = new Journal(runner);
   const printError = console.error;
@@ -67,7 +66,6 @@ function note(runner) {
   process.on("exit", (code) => {
     if (code && cause && !hasStarted) journal.test("", [`(${runner} did not start)`], "failed", cause);
   });
-  return journal.folder;
 }
 
 // Calls `hear(emitter, event, ...details)` before the listeners of each event, on every emitter of a kind.

@@ -1,7 +1,9 @@
-// The probe for Vitest: one more `--reporter` among the words that its process reads.
+// The probe for Vitest: one more reporter, added to the settings as Vitest reads them.
 "use strict";
-const { mkdirSync, writeFileSync } = require("fs");
 const { Journal, describe, note } = require("./journal.cjs");
+
+// Vitest looks for these in its final settings, which seldom have them all.
+const OPTIONAL_SETTINGS = ["reporter", "changed", "related"];
 
 class Reporter {
   onInit(vitest) {
@@ -42,24 +44,40 @@ class Reporter {
   }
 }
 
-// Vite loads no file from outside the project, but it leaves those under a `node_modules` to Node.
-function reporterModule(folder) {
-  const path = `${folder}/node_modules/reporter-${process.pid}.mjs`;
-  globalThis.policyEngineReporter = Reporter;
-  mkdirSync(`${folder}/node_modules`, { recursive: true });
-  writeFileSync(path, "export default globalThis.policyEngineReporter;\n");
-  return path;
+// `--reporter` would replace the project's reporters, and an ES module cannot be patched. So the settings are caught
+// when Vitest asks them for something that they lack.
+function onSettings(hear) {
+  function get() {
+    if (!["reporters", "root", "mode"].every((name) => Object.hasOwn(this, name))) return;
+    for (const name of OPTIONAL_SETTINGS) delete Object.prototype[name];
+    hear(this);
+  }
+  for (const name of OPTIONAL_SETTINGS) {
+    function set(value) {
+      Object.defineProperty(this, name, { value, writable: true, enumerable: true, configurable: true });
+    }
+    Object.defineProperty(Object.prototype, name, { get, set, configurable: true });
+  }
+}
+
+// Vitest may yet replace the list, and gives an empty one its default.
+function addReporter(settings) {
+  settings.watch = false; // On a terminal, a bare `vitest` would never end.
+  const ours = new Reporter();
+  let { reporters } = settings;
+  Object.defineProperty(settings, "reporters", {
+    get() {
+      if (Array.isArray(reporters) && reporters.length && !reporters.includes(ours)) reporters.push(ours);
+      return reporters;
+    },
+    set: (value) => (reporters = value),
+  });
 }
 
 function attach() {
-  const words = process.argv;
-  if (/^(-v|bench|init|--clearCache)$/.test(words[2])) return;
-  const folder = note("vitest");
-  if (words[2] === "list") return;
-  const usual = process.env.GITHUB_ACTIONS === "true" ? ["default", "github-actions"] : ["default"];
-  const reporters = [...(words.some((word) => /^--reporter\b/.test(word)) ? [] : usual), reporterModule(folder)];
-  const options = reporters.map((each) => `--reporter=${each}`);
-  words.splice(words.includes("--") ? words.indexOf("--") : words.length, 0, ...options);
+  if (/^(-v|bench|init|--clearCache)$/.test(process.argv[2])) return;
+  note("vitest");
+  if (process.argv[2] !== "list") onSettings(addReporter);
 }
 
 module.exports = { attach };
