@@ -1,14 +1,22 @@
 """Policies whose work is far more than their loops count, each checked in a process of 1 GiB and 10 seconds.
 
-Run it with a number of rounds, and any names of cases, to see what each one costs.
+Run it with a number of rounds, and any names of cases, to see what each one costs. COSTLY_SIZE scales the inputs.
 """
 
 import json
 import os
 import resource
 import sys
+import tempfile
+import traceback
+from functools import partial
+from pathlib import Path
+from random import Random
+
+import costly_files
 
 import policy_engine
+from policy_engine.model import limits
 
 GIB = 1 << 30
 HEAD = """language 1
@@ -16,6 +24,7 @@ type Row { id: str, size: int = 1, at: time? }
 type Kind { kind: "a", sizes: list[str] }
 artifact text: str from caller()
 artifact twin: str from caller()
+artifact noise: str from caller()
 artifact digits: str from caller()
 artifact words: list[str] from caller()
 artifact numbers: list[int] from caller()
@@ -87,6 +96,11 @@ IN_A_LOOP = {
     "matches": 'matches(<text>, "[bc]$")',
     "new patterns": 'matches("a", "\\\\pL{{40}}{n}")',
     "find_all": 'find_all(<text>, ".")',
+    "find_all to the end": 'find_all(<text>, "[ab]*c|a")',
+    "too many states": 'matches(<noise>, "a[ab]{{999}}c")',
+    "code_parses": 'code_parses(<text>, "a.py")',
+    "nested code": 'code_matches(replace(<digits>, ".", "+"), "a.py", "$A + $B")',
+    "ambiguous code": 'code_parses(replace(<text>[:99999], "aa", "a<"), "a.java")',
     "glob": 'glob(<text>, "**a**b")',
     "globs": 'glob("a{n}", words)',
     "new globs": 'glob("a", "*{n}")',
@@ -151,6 +165,7 @@ def inputs(size):
     return {
         "text": "a" * (30 * size),
         "twin": "a" * (30 * size),
+        "noise": format(Random(1).getrandbits(30 * size), "b").translate({48: "a", 49: "b"}),
         "digits": "1." * size + "1",
         "words": list(table),
         "numbers": numbers,
@@ -168,10 +183,10 @@ def cap():
     resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
 
 
-def judge(name, more, body, given):
+def judge(name, head, body, root, given=None, make=lambda root: None):
+    make(root)
     cap()
-    text = f"{HEAD}{more}rule r {{ {body} }}\ngate g {{ r }}\n"
-    verdict = policy_engine.loads(text).check(inputs=given)
+    verdict = policy_engine.loads(f"{head}rule r {{ {body} }}\ngate g {{ r }}\n").check(root=root, inputs=given)
     verdict.render("json")
     usage = resource.getrusage(resource.RUSAGE_SELF)
     said = max((each.message[-100:] for each in verdict.findings), key=lambda end: "the limit" in end, default="")
@@ -179,18 +194,29 @@ def judge(name, more, body, given):
 
 
 def main(rounds, *names):
-    given = inputs(int(os.environ.get("COSTLY_SIZE", "100000")))
+    size = int(os.environ.get("COSTLY_SIZE", "100000"))
+    limits.OVERTIME_SECONDS *= min(1, size / 100_000)
+    given = inputs(size)
+    cases = [partial(judge, name, HEAD + more, body, given=given) for name, more, body in policies(rounds)]
+    for name, (source, make) in costly_files.cases(40 * size).items():
+        cases.append(partial(judge, name, f"language 1\nartifact a: any from {source}\n", "check a == null", make=make))
+    # What every case needs is loaded once, before the forks.
     policy_engine.loads(f"{HEAD}rule r {{ require matches(text, 'b') }}\ngate g {{ r }}").check(inputs=given).render(
         "json"
     )
-    for name, more, body in policies(rounds):
-        if name in names or not names:
-            if (child := os.fork()) == 0:
-                judge(name, more, body, given)
-                sys.stdout.flush()
-                os._exit(0)
-            if os.waitpid(child, 0)[1]:
-                print(json.dumps([name, None, "it was killed, or crashed", None, None]), flush=True)
+    for case in cases:
+        if case.args[0] in names or not names:
+            with tempfile.TemporaryDirectory() as root:
+                if (child := os.fork()) == 0:
+                    try:
+                        case(Path(root))
+                        sys.stdout.flush()
+                        os._exit(0)
+                    except BaseException:
+                        traceback.print_exc()
+                        os._exit(1)
+                if os.waitpid(child, 0)[1]:
+                    print(json.dumps([case.args[0], None, "it was killed, or crashed", None, None]), flush=True)
 
 
 if __name__ == "__main__":

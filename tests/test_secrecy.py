@@ -44,6 +44,11 @@ FILES = [
     ("a.txt", f"user: bob\n---\ndata:\n  a: {SECRET}\n  b: |\n    c: {MORE}\nkind: Secret\n"),
     ("a.csv", f"user,password\nbob,a,{SECRET}\nbob,\n"),
     ("a.csv", f"user,password\nbob,{SECRET}\n"),
+    ("a.yaml", f"db:\n  password: !{SECRET}\n  token: &{MORE} # a comment\n  user: bob\n"),
+    ("a.yaml", f"db:\n  password: !!str {SECRET}\n  token: !1 {MORE}\n  user: bob\n"),
+    ("a.ini", f"[db]\npassword {SECRET}\nuser = bob\n[more]\n  api_key\t{MORE}\n"),
+    ("a.properties", f"password={{noop}}{SECRET}\ntoken=!{MORE}\nuser=bob\n"),
+    ("a.txt", f"machine bob login me password {SECRET}\n  password {MORE}\n"),
     ("a.txt", f'user = "bob"\npassword: str = "{SECRET}"\nconnect(api_key=\'{MORE}\')\n'),
 ]
 EVERYTHING = """language 1

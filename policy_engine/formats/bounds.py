@@ -12,6 +12,11 @@ def is_too_long(number: int) -> bool:
     return abs(number) >= _TOO_LARGE
 
 
+def marks_in(content: bytes, marks: bytes) -> int:
+    """Count the bytes that are among these. A CRLF is one."""
+    return sum(map(content.count, marks)) - (content.count(b"\r\n") if b"\r" in marks and b"\r" in content else 0)
+
+
 def too_deep(file: str | None, line: int | None = None) -> EvaluationError:
     return NESTING.exceeded("values are nested deeper than", "levels", file, line)
 

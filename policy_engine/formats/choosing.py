@@ -3,43 +3,54 @@
 import posixpath
 import re
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
 from ..model.errors import EvaluationError
+from ..model.limits import Meter
 from ..model.wording import quoted
 from ..project.documents import LineFinder
+from .bounds import marks_in
 
 Parser = Callable[[str, str], tuple[Any, LineFinder | None]]
 
 
 class _Format(NamedTuple):
     parser: str  # imported on first use: start-up is most of a small check's time
-    extensions: str = ""
+    extensions: str
+    # The time and memory of a parse go by the values in a file, and about one of these bytes stands for each.
+    marks: bytes
+    steps_for_a_mark: int | None  # with None, the parser is given `pay` and counts for itself
+    ordinary: int = 2  # the steps for a byte that are free
 
 
 FORMATS = {
-    "json": _Format("json.parsing:parse_json", ".json"),
-    "jsonc": _Format("json.comments:parse_json_with_comments", ".jsonc .code-workspace"),
-    "jsonl": _Format("json.parsing:parse_json_lines", ".jsonl .ndjson"),
-    "yaml": _Format("yaml:parse_yaml", ".yaml .yml"),
-    "toml": _Format("toml.parsing:parse_toml", ".toml"),
+    "json": _Format("json.parsing:parse_json", ".json", b"", 0),
+    "jsonc": _Format("json.comments:parse_json_with_comments", ".jsonc .code-workspace", b",\n", 6),
+    "jsonl": _Format("json.parsing:parse_json_lines", ".jsonl .ndjson", b"\n", 10),
+    "yaml": _Format("yaml:parse_yaml", ".yaml .yml", b"\n\r,-?]}", 20, 3),
+    "toml": _Format("toml.parsing:parse_toml", ".toml", b"\n,.]}", 24, 3),
     "xml": _Format(
         "xml.values:parse_xml_value",
         ".xml .pom .csproj .fsproj .vbproj .vcxproj .props .targets .nuspec .plist .svg .xsd",
+        b"/",
+        28,
     ),
-    "hcl": _Format("hcl:parse_hcl", ".hcl .tf .tfvars .tofu .nomad"),
-    "dockerfile": _Format("dockerfile:parse_dockerfile", ".dockerfile .containerfile"),
-    "nginx": _Format("nginx:parse_nginx", ".nginx"),
-    "ini": _Format("settings.ini:parse_ini", ".ini"),
-    "cfg": _Format("settings.ini:parse_cfg", ".cfg"),
-    "dotenv": _Format("settings.dotenv:parse_dotenv", ".env"),
-    "properties": _Format("settings.properties:parse_properties", ".properties"),
-    "systemd": _Format("settings.systemd:parse_systemd", ".service .socket .timer .mount .automount .slice"),
-    "csv": _Format("csv:parse_csv", ".csv .tsv"),
-    "markdown": _Format("markdown:parse_markdown", ".md .markdown"),
-    "text": _Format("text:parse_text", ".txt .log .text"),
-    "lines": _Format("text:parse_lines"),
+    "hcl": _Format("hcl:parse_hcl", ".hcl .tf .tfvars .tofu .nomad", b"", None, 10),
+    "dockerfile": _Format("dockerfile:parse_dockerfile", ".dockerfile .containerfile", b'\n"', 32),
+    "nginx": _Format("nginx:parse_nginx", ".nginx", b";}", 24),
+    "ini": _Format("settings.ini:parse_ini", ".ini", b"\n\r]", 32),
+    "cfg": _Format("settings.ini:parse_cfg", ".cfg", b"\n\r]", 32),
+    "dotenv": _Format("settings.dotenv:parse_dotenv", ".env", b"\n\r", 32),
+    "properties": _Format("settings.properties:parse_properties", ".properties", b"\n\r", 24),
+    "systemd": _Format(
+        "settings.systemd:parse_systemd", ".service .socket .timer .mount .automount .slice", b"\n\r", 12
+    ),
+    "csv": _Format("csv:parse_csv", ".csv .tsv", b"\n\r", 14),
+    "markdown": _Format("markdown:parse_markdown", ".md .markdown", b"", None, 6),
+    "text": _Format("text:parse_text", ".txt .log .text", b"", 0),
+    "lines": _Format("text:parse_lines", "", b"\n\r", 12),
 }
 _BY_EXTENSION = {extension: name for name, format in FORMATS.items() for extension in format.extensions.split()}
 # For an extension, the names that mean a dialect of its format.
@@ -75,10 +86,15 @@ def format_of(path: str, format: str | None) -> str:
     raise EvaluationError(f"{cause}; pass `format=` with one of {', '.join(FORMATS)}", path)
 
 
-def parser_of(format: str) -> Parser:
-    module, _, name = FORMATS[format].parser.partition(":")
-    parser: Parser = getattr(import_module(f"{__package__}.{module}"), name)
-    return parser
+def paid_parser(format: str, name: str, content: bytes, meter: Meter) -> Parser:
+    """Charge for parsing a file, and give its parser."""
+    parser, _, marks, steps_for_a_mark, ordinary = FORMATS[format]
+    pay = meter.for_file(name, len(content), ordinary)
+    if steps_for_a_mark:
+        pay(steps_for_a_mark * marks_in(content, marks))
+    module, _, function = parser.partition(":")
+    parse = getattr(import_module(f"{__package__}.{module}"), function)
+    return partial(parse, pay=pay) if steps_for_a_mark is None else partial(parse)
 
 
 def format_by_name(path: str) -> str | None:

@@ -2,9 +2,11 @@
 
 import posixpath
 import re
+from functools import lru_cache
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
-from ..model.errors import EvaluationError
+from ..model.errors import Breakdown, EvaluationError
 from ..model.wording import quoted
 
 if TYPE_CHECKING:
@@ -31,11 +33,14 @@ _FUNCTIONS = (
 )
 # What the language takes for the end of a comment's line, or for other text, and the parser does not.
 _LONE_RETURN = r"\r(?![\r\n])(?=.)"
+_FIRST_COMMENT = r"(?<![^\n])(?>[^\n]*?//)"
 _DISGUISES = {
-    "python": rf"{_LONE_RETURN}|\A(?:.*\n)?\s*#.*coding[:=]\s*(?i:utf.?7|\w*unicode.escape|u7)",
-    **dict.fromkeys(("javascript", "typescript"), rf"{_LONE_RETURN}|//[^\n]*[\u2028\u2029]"),
-    "java": rf"{_LONE_RETURN}|//[^\n]*(?<!\\)\\u+000[aAdD]",
+    "python": rf"{_LONE_RETURN}|\A(?:.*\n)?\s*+#.*coding[:=]\s*+(?i:utf.?7|\w*unicode.escape|u7)",
+    **dict.fromkeys(("javascript", "typescript"), rf"{_LONE_RETURN}|{_FIRST_COMMENT}[^\n]*[\u2028\u2029]"),
+    "java": rf"{_LONE_RETURN}|{_FIRST_COMMENT}[^\n]*(?<!\\)\\u+000[aAdD]",
 }
+# Some texts take the parser time and memory by the square of their length. Up to this length, there is enough.
+_LONGEST_UNTRIED = 16_000
 _GO_BODY = "func _() {{\n{}\n}}"
 
 
@@ -50,7 +55,23 @@ def parse(text: str, path: str) -> "SgNode":
     if (language := language_of(path)) is None:
         raise EvaluationError(f"{quoted(path)} is in no language that can be parsed", path)
     grammar = "tsx" if path.lower().endswith(".tsx") else language
-    return SgRoot(text.removeprefix("\ufeff").encode(errors="replace").decode(), grammar).root()
+    text = text.removeprefix("\ufeff").encode(errors="replace").decode()
+    if len(text) > _LONGEST_UNTRIED and not _parses_in_time(text, grammar):
+        raise Breakdown(f"parsing {quoted(path)} is past the limit of {_seconds_for(text):.1f} seconds", path)
+    return SgRoot(text, grammar).root()
+
+
+@lru_cache(maxsize=8)
+def _parses_in_time(text: str, grammar: str) -> bool:
+    from ast_grep_py import SgRoot
+
+    from ..system.trials import ends_within
+
+    return ends_within(_seconds_for(text), lambda: SgRoot(text, grammar))
+
+
+def _seconds_for(text: str) -> float:
+    return 0.5 + len(text) / 400_000
 
 
 def line_of(node: "SgNode") -> int:
@@ -64,7 +85,8 @@ def faults_in(root: "SgNode") -> list["SgNode"]:
 def disguised_lines(text: str, path: str) -> list[int]:
     """Give the lines on which code could pass for a comment."""
     pattern = _DISGUISES.get(language_of(path) or "")
-    return [text.count("\n", 0, each.start()) + 1 for each in re.finditer(pattern, text)] if pattern else []
+    starts = [each.start() for each in re.finditer(pattern, text)] if pattern else []
+    return list(accumulate((text.count("\n", *between) for between in pairwise([0, *starts])), initial=1))[1:]
 
 
 def enclosing_function(node: "SgNode") -> str | None:

@@ -2,24 +2,28 @@
 
 import math
 import re
+import string
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import tree_sitter_hcl
 from tree_sitter import Language, Node, Parser
 
 from ..model.errors import EvaluationError, InputInvalid
-from ..model.limits import NESTING
+from ..model.limits import NESTING, Pay, unpaid
 from ..model.sites import KeyPath
 from ..model.wording import quoted
 from ..project.documents import LineFinder
-from .bounds import MAX_DIGITS, too_deep, too_long
+from .bounds import MAX_DIGITS, marks_in, too_deep, too_long
 from .faults import duplicate_key, line_at, not_finite
 from .places import nearest_lines
 
 # The syntax tree takes some 300 bytes for each byte of the file, and the parser aborts when memory runs out.
 MAX_BYTES = 2 * 1024 * 1024
 
+_MARKS = (string.punctuation.replace("_", "") + "\n").encode()
+_PIECE = 256
 _BARE_EXPONENT = re.compile(rb"(?<![\w.])[0-9]++[eE][-+]?[0-9]++")
 _WRAPPERS = ("expression", "literal_value", "collection_value", "template_expr")
 _STRINGS = ("string_lit", "quoted_template")
@@ -29,7 +33,7 @@ _ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)|\$\$\{|%%\{")
 _ESCAPED = {"\\n": "\n", "\\r": "\r", "\\t": "\t", '\\"': '"', "\\\\": "\\", "$${": "${", "%%{": "%{"}
 
 
-def parse_hcl(text: str, file: str) -> tuple[dict[str, Any], LineFinder]:
+def parse_hcl(text: str, file: str, pay: Pay = unpaid) -> tuple[dict[str, Any], LineFinder]:
     source = text.replace("\r\n", "\n").encode() + b"\n"
     if len(source) > MAX_BYTES:
         raise EvaluationError(f"the file is larger than the limit of {MAX_BYTES:,} bytes for HCL; split it", file)
@@ -37,11 +41,26 @@ def parse_hcl(text: str, file: str) -> tuple[dict[str, Any], LineFinder]:
         raise too_deep(file, line_at(text, deep.start()))
     # The grammar lacks `1e3`. It only has to find each value's extent, so it is given digits instead.
     plain = _BARE_EXPONENT.sub(lambda found: b"0" * len(found[0]), source)
-    root = Parser(Language(tree_sitter_hcl.language())).parse(plain).root_node
-    builder = _Builder(source, file)
+    pay(32 * marks_in(source, _MARKS))
+    root = _tree(plain, pay)
+    builder = _Builder(source, file, pay)
     if root.has_error:
         raise builder.syntax_fault(root)
     return builder.body(root, ()), nearest_lines(builder.lines)
+
+
+def _tree(source: bytes, pay: Pay) -> Node:
+    """Pay for each piece that the parser asks for. It goes through some texts, such as spaces, again and again."""
+
+    def piece(offset: int, point: object) -> bytes:
+        with suppress(EvaluationError):
+            pay(_PIECE // 4)
+            return source[offset : offset + _PIECE]
+        return b""
+
+    root = Parser(Language(tree_sitter_hcl.language())).parse(piece).root_node
+    pay(_PIECE)  # raises again what was held back from the parser
+    return root
 
 
 def _parts(node: Node) -> list[Node]:
@@ -58,7 +77,8 @@ def _line(node: Node) -> int:
 
 
 class _Builder:
-    def __init__(self, source: bytes, file: str) -> None:
+    def __init__(self, source: bytes, file: str, pay: Pay) -> None:
+        self._pay = pay
         self._source = source
         self._file = file
         self._most_levels = NESTING.value
@@ -100,6 +120,7 @@ class _Builder:
     def _enter(self, path: KeyPath, key: str | int, line: int) -> KeyPath:
         if len(path) >= self._most_levels:
             raise too_deep(self._file, line)
+        self._pay(8 + len(path) // 2)
         self.lines.setdefault((*path, key), line)
         return (*path, key)
 

@@ -1,6 +1,7 @@
 """Markdown (CommonMark with tables) as front matter, sections and tables."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
@@ -10,7 +11,7 @@ from markdown_it.rules_block.table import table as table_rule
 from markdown_it.token import Token
 
 from ..model.errors import EvaluationError, InputInvalid
-from ..model.limits import NESTING
+from ..model.limits import NESTING, Pay, unpaid
 from ..model.sites import KeyPath
 from ..model.wording import quoted
 from ..project.documents import LineFinder
@@ -36,18 +37,20 @@ class _Heading(NamedTuple):
     tables_before: int
 
 
-def parse_markdown(text: str, file: str | None = None) -> tuple[dict[str, Any], LineFinder]:
+def parse_markdown(text: str, file: str | None = None, pay: Pay = unpaid) -> tuple[dict[str, Any], LineFinder]:
+    pay(8 * max(text.count("\n"), text.count("\r")) + 8 * text.count("|"))
     rows = rows_of(text)
     value: dict[str, Any] = {}
     front_lines: LineFinder | None = None
     body_start = _front_matter_length(rows, file)
     if body_start:
+        pay(8 * sum(map(len, rows[:body_start])))
         value["front_matter"], front_lines = _front_matter(rows[1 : body_start - 1], file)
     body = "\n".join(rows[body_start:])
     value["body"] = body.strip()
 
     # Blank lines stand in for the front matter, so that the parser's lines are the file's.
-    tokens = _block_tokens("\n" * body_start + body, file)
+    tokens = _block_tokens("\n" * body_start + body, file, pay)
     headings, tables = _outline(tokens, rows, file)
     lines: dict[KeyPath, int] = {(): 1, ("front_matter",): 1, ("body",): body_start + 1 + _blank_lines_before(body)}
     lines[("sections",)] = headings[0].line if headings else 1
@@ -83,10 +86,16 @@ def _front_matter(rows: list[str], file: str | None) -> tuple[dict[str, Any], Li
     return value or {}, find_lines
 
 
-def _block_tokens(body: str, file: str | None) -> list[Token]:
+def _block_tokens(body: str, file: str | None, pay: Pay) -> list[Token]:
+    def paying_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+        """Is tried wherever a block may start or end. In quotations, that can be many times for each line."""
+        pay((40 if silent else 120) + (state.eMarks[start] - state.bMarks[start]) // 4)
+        return False
+
     most_levels = NESTING.value
     parser = MarkdownIt("commonmark", {"maxNesting": most_levels}).enable("table").disable("inline")
-    parser.block.ruler.at("table", _lean_table_rule, {"alt": ["paragraph", "reference"]})
+    parser.block.ruler.at("table", partial(_lean_table_rule, pay), {"alt": ["paragraph", "reference"]})
+    parser.block.ruler.before("table", "pay", paying_rule, {"alt": ["paragraph", "reference", "blockquote", "list"]})
     try:
         tokens = parser.parse(body)
     except RecursionError:
@@ -115,7 +124,7 @@ class _Cells:
         self.by_line.setdefault(self.map[0] + 1, []).append(cell)
 
 
-def _lean_table_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+def _lean_table_rule(pay: Pay, state: StateBlock, start: int, end: int, silent: bool) -> bool:
     cells = _Cells()
     vars(state)["push"] = lambda *token: cells
     try:
@@ -123,6 +132,7 @@ def _lean_table_rule(state: StateBlock, start: int, end: int, silent: bool) -> b
     finally:
         del vars(state)["push"]
     if cells.by_line:
+        pay(8 * sum(map(len, cells.by_line.values())))
         state.push("table", "table", 0).meta["cells"] = cells.by_line
     return is_table
 

@@ -13,7 +13,6 @@ from ..model.sites import KeyPath
 from ..model.wording import quoted
 from ..project.documents import LineFinder
 from .bounds import too_deep
-from .places import nearest_lines
 
 # As in nginx, `#`, `}` and quotes have a meaning only at the start of a word.
 _TOKEN = re.compile(
@@ -29,20 +28,18 @@ _ESCAPED = {"t": "\t", "r": "\r", "n": "\n"}
 
 def parse_nginx(text: str, file: str) -> tuple[list[dict[str, Any]], LineFinder]:
     top: list[dict[str, Any]] = []
-    opened: list[tuple[KeyPath, list[dict[str, Any]]]] = [((), top)]
-    lines: dict[KeyPath, int] = {}
+    opened = [top]
+    lines: dict[int, int] = {}  # of each directive, by the identity of its block
     words: list[str] = []
     start = 1
     for token, line in _tokens(text.replace("\r\n", "\n"), file):
-        path, directives = opened[-1]
         if token in ("{", ";") and words:
-            lines[(*path, len(directives))] = start
             block: list[dict[str, Any]] = []
-            if token == "{":
-                opened.append(((*path, len(directives), "block"), block))
-            directives.append({"name": words[0], "arguments": words[1:], "block": block})
+            lines[id(block)] = start
+            opened[-1].append({"name": words[0], "arguments": words[1:], "block": block})
+            opened += [block] if token == "{" else []
             words = []
-        elif token == "}" and not words and path:
+        elif token == "}" and not words and len(opened) > 1:
             opened.pop()
         elif words and token.startswith("{"):
             words.append(token[1:-1].strip())
@@ -52,12 +49,19 @@ def parse_nginx(text: str, file: str) -> tuple[list[dict[str, Any]], LineFinder]
             start = start if words else line
             word = token[1:-1] if token[0] in "\"'" else token
             words.append(_ESCAPE.sub(lambda found: _ESCAPED.get(found[1], found[1]), word))
-        if len(opened[-1][0]) >= NESTING.value:
+        if 2 * (len(opened) - 1) >= NESTING.value:
             raise too_deep(file, line)
     if words or len(opened) > 1:
-        line = start if words else lines[opened[-1][0][:-1]]
+        line = start if words else lines[id(opened[-1])]
         raise InputInvalid(f"this directive never ends; add its `{';' if words else '}'}`", file, line)
-    return top, nearest_lines(lines)
+
+    def line_of(path: KeyPath) -> int:
+        block = top
+        for key, index in zip(("block", *path[1::2]), path[::2], strict=False):
+            block = block[int(index)]["block"] if key == "block" else block
+        return lines.get(id(block), 1)
+
+    return top, lambda paths: {path: line_of(path) for path in paths}
 
 
 def _tokens(text: str, file: str) -> Iterator[tuple[str, int]]:

@@ -1,9 +1,10 @@
 """The limits that a user can set, each through a variable such as POLICY_ENGINE_MAX_STEPS."""
 
 import os
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cache
 from itertools import chain, islice, repeat
+from time import thread_time
 from typing import NamedTuple
 
 from .errors import Breakdown
@@ -40,19 +41,23 @@ FINDINGS = Limit("POLICY_ENGINE_MAX_FINDINGS", 100_000)
 MAX_DIGITS = 4300  # Python refuses to read or write a longer integer
 
 Budget = Iterator[bool]
+Pay = Callable[[int], None]
 UNLIMITED: Budget = repeat(True)
 # Work that grows no faster than its input is honest at any size, so each so many bytes of files earn the steps again.
 _BYTES_FOR_A_BUDGET = 16 * 1024 * 1024
+OVERTIME_SECONDS = 4
+# Four times what a step stands for, so that a slow machine runs up no overtime.
+_SECONDS_FOR_A_STEP = 1e-6
 
 
 class Meter:
     """Draws a check's steps for what its readers and functions do. Outside a check there is no limit."""
 
-    __slots__ = ("_times", "overtime", "steps")
+    __slots__ = ("_overtime", "_times", "steps")
 
     def __init__(self) -> None:
         self.steps = UNLIMITED
-        self.overtime = 0.0  # the seconds that searches have taken beyond what they paid for
+        self._overtime = 0.0
         self._times: dict[Hashable, int] = {}
 
     def charge(self, steps: int) -> None:
@@ -64,6 +69,45 @@ class Meter:
         if times > free:
             self.charge(steps)
         return times > free
+
+    def for_path(self, path: str) -> None:
+        """Charge for looking a path up in the file system."""
+        depth = path.count("/")
+        self.charge(80 + len(path) // 4 + depth * (20 + depth // 4))
+
+    def for_file(self, name: str, size: int, ordinary: int = 2) -> Pay:
+        """Give what a reader pays through. What an `ordinary` file costs for each byte is free, the first few times."""
+        free = 0 if self.repeated((name, size), 200 + size // 2) else 1000 + ordinary * size
+
+        def pay(steps: int) -> None:
+            nonlocal free
+            free -= steps
+            if free < 0:
+                free = spend(self.steps, -free)
+
+        return pay
+
+    def watch(self, what: str, steps: int, clock: Callable[[], float] = thread_time) -> Pay:
+        """Time a library whose work cannot be counted, and for which `steps` are paid.
+
+        Call the result as the work goes on and when it ends, with any more steps that were paid.
+        """
+        paid_until = clock() + steps * _SECONDS_FOR_A_STEP
+
+        def look(more: int) -> None:
+            nonlocal paid_until
+            paid_until += more * _SECONDS_FOR_A_STEP
+            if (late := clock() - paid_until) > 0:
+                paid_until, self._overtime = paid_until + late, self._overtime + late
+            if self._overtime > (most := OVERTIME_SECONDS * max(1, STEPS.value // STEPS.default)):
+                raise Breakdown(f"{what} is past the limit of {most} seconds of overtime (${STEPS.variable})")
+
+        look(0)
+        return look
+
+
+def unpaid(steps: int) -> None:
+    """Stand for a `Pay` outside a check."""
 
 
 def require_size(size: int, name: str, file: str | None) -> None:

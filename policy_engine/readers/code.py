@@ -1,12 +1,16 @@
 """The functions that look at the syntax of source code."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from ..formats import code
 from ..model.errors import EvaluationError
+from ..model.limits import Pay
 from ..model.wording import quoted
 from ..project.registry import Registry
+from ..runtime.evaluation.metering import TEXT_COPIED, weighed
+from ..runtime.evaluation.state import Evaluation
 
 REGISTRY = Registry()
 
@@ -29,11 +33,36 @@ def code_parses(text: str, path: str) -> bool:
 )
 def code_matches(text: str, path: str, pattern: str) -> list[dict[str, Any]]:
     """Every match of [a syntax pattern](git.md#syntax), in the path's language. An error if the text does not parse."""
+    return list(_each_match(text, path, pattern))
+
+
+def metered_parses(evaluation: Evaluation, text: str, path: str) -> bool:
+    look = _watch(evaluation, text)
+    parses = code_parses(text, path)
+    look(0)
+    return parses
+
+
+def metered_matches(evaluation: Evaluation, text: str, path: str, pattern: str) -> list[dict[str, Any]]:
+    """Matches inside matches each hold their text, so each is paid for before the next is made."""
+    look, found = _watch(evaluation, text), []
+    for match in _each_match(text, path, pattern):
+        found.append(weighed(evaluation.steps, match, 12, TEXT_COPIED))
+        look(100)
+    look(0)
+    return found
+
+
+def _watch(evaluation: Evaluation, text: str) -> Pay:
+    return evaluation.project.memory.meter.watch("the search through code", 400 + 2 * len(text))
+
+
+def _each_match(text: str, path: str, pattern: str) -> Iterator[dict[str, Any]]:
     root = code.parse(text, path)
     for line in (*map(code.line_of, code.faults_in(root)), *code.disguised_lines(text, path)):
         raise EvaluationError(f"{quoted(path)} does not parse", path, line)
-    names = re.findall(r"(?<!\$)\$([A-Z][A-Z0-9_]*)", pattern)
-    return [
+    names = dict.fromkeys(re.findall(r"(?<!\$)\$([A-Z][A-Z0-9_]*)", pattern))
+    return (
         {
             "line": code.line_of(node),
             "text": node.text(),
@@ -41,4 +70,4 @@ def code_matches(text: str, path: str, pattern: str) -> list[dict[str, Any]]:
             "captures": {name: found.text() for name in names if (found := node.get_match(name))},
         }
         for node in code.search(root, pattern, path)
-    ]
+    )

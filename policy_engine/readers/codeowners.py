@@ -25,6 +25,7 @@ _MOST_BYTES = 3 * 1024 * 1024  # GitHub's own limit
 )
 def read_codeowners(project: Project, base: str, paths: list[str], host: str) -> dict[str, Any]:
     """The lines of the base's CODEOWNERS that give any of these paths an owner, as the host would read them."""
+    from ..formats.bounds import marks_in
     from ..formats.codeowners.dialects import Entry, Fault, github_lines, gitlab_lines
     from ..formats.codeowners.ownership import owned_paths
     from ..formats.text import decode
@@ -40,14 +41,17 @@ def read_codeowners(project: Project, base: str, paths: list[str], host: str) ->
     name = repository.relative(place)
     if len(content) > _MOST_BYTES:
         raise EvaluationError(f"{quoted(name)} is larger than 3 MiB; use fewer and wider patterns", name)
+    pay = project.memory.meter.for_file(name, len(content), ordinary=8)
+    pay(40 * marks_in(content, b"\n\r"))
     lines = list((github_lines if host == "github" else gitlab_lines)(decode(content, name)))
     given = {posixpath.normpath(repository.prefix + path): path for path in paths}
-    entries = [
-        {"line": entry.line, "pattern": entry.pattern, "section": entry.section.name, "owners": list(entry.owners)}
+    entries: list[dict[str, Any]] = [
+        {"line": entry.line, "pattern": entry.pattern, "section": entry.section.name, "owners": entry.owners}
         | {"approvals": entry.section.approvals, "optional": entry.section.optional}
         | {"paths": [given[path] for path in owned]}
-        for entry, owned in owned_paths([each for each in lines if isinstance(each, Entry)], given)
+        for entry, owned in owned_paths([each for each in lines if isinstance(each, Entry)], given, pay)
     ]
+    pay(sum(len(entry["owners"]) for entry in entries))
     faults = [each._asdict() for each in lines if isinstance(each, Fault)]
     found: dict[str, Any] = {"file": name, "entries": entries, "faults": faults}
     project.place(

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ..formats.choosing import FORMATS, format_by_name, format_of, parser_of
+from ..formats.choosing import FORMATS, format_by_name, format_of, paid_parser
 from ..formats.json import LARGE_BYTES
 from ..formats.text import decode
 from ..model.errors import EvaluationError, InputMissing
+from ..model.limits import Meter
 from ..model.types import Type, list_of
 from ..model.wording import quoted
 from ..project.documents import FileIndex, LineFinder
@@ -21,6 +22,7 @@ REGISTRY = BuiltInRegistry()
 _OPTIONS = "format: (" + "|".join(f'"{name}"' for name in FORMATS) + ")? = null, rev: str? = null"
 # Choices in braces, a range in brackets, or brackets in an extension. `app/[id]/page.tsx` has none of them.
 _SHELL_PATTERN = r"\{[^{},]*+,[^{}]*+\}|\[(?:\w-\w)++\]|\[\w++\](?=\w*+$)"
+_STEPS_FOR_GIT = 40_000
 _ELEMENT = "{tag: str, attributes: map[str], text: str, children: list[any]}"
 
 
@@ -54,6 +56,7 @@ def file(project: Project, path: str, format: str | None = None, rev: str | None
         return parse(project, path, project.read(path), format)
     from ..git.revisions import read_at_revision
 
+    project.memory.meter.repeated(read_at_revision, _STEPS_FOR_GIT, free=32)
     return parse(project, path, read_at_revision(project, path, rev), format)
 
 
@@ -103,11 +106,13 @@ def xml_text(element: Any, path: str) -> str | None:
 def read_matches(project: Project, glob: str | list[str], rev: str | None = None) -> list[tuple[str, bytes]]:
     """Give the path and bytes of each match. Raises InputMissing only if nothing matches."""
     globs = [glob] if isinstance(glob, str) else glob
+    project.memory.meter.charge(sum(200 + 16 * len(each) for each in globs))
     if rev is None:
         matches = _matches_now(project, globs)
     else:
         from ..git.matching import matches_at_revision
 
+        project.memory.meter.repeated(matches_at_revision, _STEPS_FOR_GIT, free=32)
         matches = matches_at_revision(project, globs, rev)
     _refuse_shell_patterns(globs, [path for path, _ in matches])
     if not matches:
@@ -118,12 +123,13 @@ def read_matches(project: Project, glob: str | list[str], rev: str | None = None
 def parse(project: Project, name: str, content: bytes, format: str | None = None) -> Any:
     """Turn the bytes of the file called `name` into a value that findings can point into."""
     format = format_of(name, format)
-    value, lines = parsed(name, content, format)
+    value, lines = parsed(name, content, format, project.memory.meter)
     project.place(value, name, content=content, lines=lines, pointers=format != "text")
     return value
 
 
-def parsed(name: str, content: bytes, format: str) -> tuple[Any, LineFinder | None]:
+def parsed(name: str, content: bytes, format: str, meter: Meter) -> tuple[Any, LineFinder | None]:
+    parser = paid_parser(format, name, content, meter)
     if format in ("json", "jsonl") and len(content) > LARGE_BYTES:
         from ..formats.json.large import parse_large
 
@@ -131,7 +137,7 @@ def parsed(name: str, content: bytes, format: str) -> tuple[Any, LineFinder | No
             return sound
     text = decode(content, name)
     try:
-        return parser_of(format)(text, name)
+        return parser(text, name)
     except EvaluationError as error:
         raise _without_secrets(error, text) from None
 
@@ -149,6 +155,7 @@ def _documents_in(project: Project, name: str, content: bytes, format: str | Non
     if format == "yaml":
         from ..formats.yaml import yaml_documents
 
+        paid_parser(format, name, content, project.memory.meter)
         text = decode(content, name)
         try:
             for document in yaml_documents(text, name):

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..model.errors import EvaluationError, InputMissing
+from ..model.limits import Meter
 from ..model.sites import KeyPath
 from ..project.documents import LineFinder
 from ..project.files import Project
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from ..git.repository import Repository
 
 REGISTRY = Registry()
+_STEPS_TO_ASK_GIT = 12_000
 
 
 @REGISTRY.reader(
@@ -57,17 +59,18 @@ def read_edited(project: Project, base: str, patterns: list[str], format: str) -
     """The files that match a glob and that the change adds or edits, each read as `file` would. It needs no diff."""
     from ..git.changes.edited import edited_among, remembered
 
-    def parsed(path: str) -> tuple[Any, LineFinder | None]:
+    def parsed(path: str, meter: Meter) -> tuple[Any, LineFinder | None]:
         from ..formats.choosing import format_of
         from . import files
 
-        return files.parsed(path, project.read(path), format_of(path, format))
+        return files.parsed(path, project.read(path), format_of(path, format), meter)
 
     def find() -> list[dict[str, Any]]:
-        return [{"path": path, "value": parsed(path)[0]} for path in edited_among(project, base, paths)]
+        edited = edited_among(project, base, paths)
+        return [{"path": path, "value": parsed(path, project.memory.meter)[0]} for path in edited]
 
     def lines(path: str, wanted: Collection[KeyPath]) -> Mapping[KeyPath, int]:
-        return finder(wanted) if (finder := parsed(path)[1]) else {}
+        return finder(wanted) if (finder := parsed(path, Meter())[1]) else {}
 
     paths = sorted({path for pattern in patterns for path in matching_files(project, pattern)})
     if not paths:
@@ -105,12 +108,17 @@ def is_ignored(project: Project, path: str) -> bool:
     from ..git.listing import ignored_among
 
     path, call = normalise(path), project.memory.tool_call or {}
+
+    def ask_git() -> bool:
+        project.memory.meter.repeated(is_ignored, _STEPS_TO_ASK_GIT, free=32)
+        return bool(ignored_among(project.root, [path]))
+
     try:
         # A rule that asks of one path of a tool call will ask of the others.
         asked = project.memory.once((is_ignored, "asked"), lambda: set(call.get("paths", ())))
         if path in asked:
             return path in project.memory.once(is_ignored, lambda: ignored_among(project.root, asked))
-        return bool(ignored_among(project.root, [path]))
+        return project.memory.once((ask_git.__name__, path), ask_git)
     except InputMissing:
         return False
 

@@ -1,21 +1,26 @@
 """The built-in functions whose work is not in proportion to one argument. Each charges its steps, and then does it."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import chain
-from typing import Any
+from time import process_time
+from typing import Any, TypeVar
 
 from ..model.errors import EvaluationError
-from ..model.limits import NESTING, spend
+from ..model.limits import NESTING, Pay, spend, unpaid
 from ..project.files import Project
 from . import functions
 from .evaluation.metering import TEXT_COMPARED, TEXT_COPIED, cost_of_order, cost_of_search, holds, sized
 from .evaluation.state import Evaluation
 from .functions import Key
 
+T = TypeVar("T")
+
 # With more patterns than this in use, one may have to be compiled again each time.
 _MOST_KEPT = 1000
 _LONG_PATH = 256
-_STEPS_FOR_A_FILE = 80
+# At worst RE2 takes about 10 ns for each pair of a character and a part of the pattern. At best, 2 ns a character.
+_PAIRS_WORTH_TIMING, _PAIRS_FOR_A_SECOND = 1024, 100_000_000
 
 
 def numbers(evaluation: Evaluation, start: int, stop: int | None) -> list[int]:
@@ -93,20 +98,57 @@ def _cost_of_text(length: int, is_ascii: bool) -> int:
 
 
 def matches(evaluation: Evaluation, text: str, pattern: str) -> bool:
-    _pay_for_search(evaluation, text, pattern)
-    return functions.matches(text, pattern)
+    return _searched(evaluation, text, pattern, lambda _: functions.matches(text, pattern))
 
 
 def find_all(evaluation: Evaluation, text: str, pattern: str) -> list[str]:
-    _pay_for_search(evaluation, text, pattern)
-    found = []
-    for each in functions.each_match(text, pattern):
-        spend(evaluation.steps, 24 + len(each) // TEXT_COPIED)
-        found.append(each)
+    def search(look: Pay) -> list[str]:
+        found = []
+        for each in functions.each_match(text, pattern):
+            spend(evaluation.steps, steps := 24 + len(each) // TEXT_COPIED)
+            # The search for each match may have run on to the end of the text.
+            look(steps)
+            found.append(each)
+        return found
+
+    return _searched(evaluation, text, pattern, search)
+
+
+def _searched(evaluation: Evaluation, text: str, pattern: str, search: Callable[[Pay], T]) -> T:
+    """Charge for one pass through the text. Nothing shows beforehand whether RE2 will need more, so it is timed."""
+    size = _paid_pattern(evaluation, pattern).programsize
+    spend(evaluation.steps, steps := len(text) * (256 + size) // 8192 + len(pattern) // TEXT_COMPARED)
+    if len(text) * size < _PAIRS_WORTH_TIMING:
+        return search(unpaid)
+    watch = partial(evaluation.project.memory.meter.watch, "the search for a pattern", 12 + steps)
+    if len(text) * size > _PAIRS_FOR_A_SECOND:
+        return _searched_apart(search, watch(process_time))
+    found = search(look := watch())
+    look(0)
     return found
 
 
-def _pay_for_search(evaluation: Evaluation, text: str, pattern: str) -> None:
+def _searched_apart(search: Callable[[Pay], T], look: Pay) -> T:
+    """RE2 cannot be interrupted, but it can be left behind in a thread."""
+    from concurrent.futures import Future, wait
+    from threading import Thread
+
+    outcome: Future[T] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(search(look))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    Thread(target=work, daemon=True).start()
+    while not wait([outcome], timeout=0.1).done:
+        look(0)
+    look(0)
+    return outcome.result()
+
+
+def _paid_pattern(evaluation: Evaluation, pattern: str) -> Any:
     steps, paid = evaluation.steps, evaluation.request.patterns_paid_for
     if pattern not in paid or len(paid) > _MOST_KEPT:
         spend(steps, 100 + 4 * len(pattern))
@@ -118,8 +160,7 @@ def _pay_for_search(evaluation: Evaluation, text: str, pattern: str) -> None:
             raise
         spend(steps, 4 * size)
         paid.add(pattern)
-    size = functions.compiled_pattern(pattern).programsize if len(text) > 64 else 0
-    spend(steps, len(text) * (256 + size) // 8192 + len(pattern) // TEXT_COMPARED)
+    return functions.compiled_pattern(pattern)
 
 
 def glob(evaluation: Evaluation, path: str, patterns: str | list[str]) -> bool:
@@ -156,7 +197,7 @@ def on_file(evaluation: Evaluation, look: Callable[[Project, str], Any], project
     else:
         is_known = memory.kinds.get(path, "symlink") != "symlink"
     if not is_known:
-        spend(evaluation.steps, _STEPS_FOR_A_FILE + len(path) // 4 + 20 * path.count("/"))
+        memory.meter.for_path(path)
     return look(project, path)
 
 

@@ -4,8 +4,9 @@ import pytest
 from support import judge, write
 
 from policy_engine import PolicyError
-from policy_engine.formats.choosing import format_of, parser_of
+from policy_engine.formats.choosing import format_of, paid_parser
 from policy_engine.model.errors import EvaluationError, InputInvalid
+from policy_engine.model.limits import Meter
 from policy_engine.readers.files import xml_find, xml_text
 
 HCL = """\
@@ -214,14 +215,14 @@ SAMPLES = {
 
 
 def parsed(format, text, name="a"):
-    return parser_of(format)(text, name)[0]
+    return paid_parser(format, "a", b"", Meter())(text, name)[0]
 
 
 @pytest.mark.parametrize("format", SAMPLES)
 @pytest.mark.parametrize("save", [str, lambda text: text.replace("\n", "\r\n"), str.rstrip], ids=["lf", "crlf", "cut"])
 def test_values_and_lines(format, save):
     text, expected, lines = SAMPLES[format]
-    value, find_lines = parser_of(format)(save(text), "a")
+    value, find_lines = paid_parser(format, "a", b"", Meter())(save(text), "a")
     assert value == expected
     assert find_lines(lines) == lines
 
@@ -342,7 +343,7 @@ def test_a_declared_type_can_narrow_a_formats_own(tmp_path):
 
 def test_lua_is_the_last_argument_of_its_directive():
     code = """t = {"}\\n", '{', [=[ ]] } ]=]} -- it's }\n  return #t; --[[\n} ]]"""
-    value, find_lines = parser_of("nginx")(f"set_by_lua_block $a {{ {code} }}\nlisten ${{port}} ssl;", "a")
+    value, find_lines = paid_parser("nginx", "a", b"", Meter())(f"set_by_lua_block $a {{ {code} }}\nlisten ${{port}} ssl;", "a")
     assert value == [directive("set_by_lua_block", "$a", code), directive("listen", "${port}", "ssl")]
     assert find_lines([(1,)]) == {(1,): 4}
 

@@ -450,6 +450,15 @@ def test_files_of_one_name_in_two_packages_stay_apart():
     assert column(results, "path") == ["b/lib/x.js"]
 
 
+def test_reports_in_one_folder_that_name_no_file_merge_only_if_they_measure_the_same_lines():
+    files = {"out/a": lcov_of(1, "x.js"), "out/b": lcov_of(0, "x.js")}
+    assert measured(files, "out/*", "y.js") == [("x.js", 100)]
+    files["out/b"] = "SF:x.js\nDA:1,0\nDA:2,1\nend_of_record"
+    assert measured(files, "out/*") == measured(files, "out/*", "x.js") == [("x.js", 100)]
+    with pytest.raises(EvaluationError, match="may mean two files"):
+        measured(files, "out/*", "y.js")
+
+
 def test_reports_that_were_moved_are_traced_to_their_packages():
     files = {"out/a": lcov_of(1, "x.js", "a.js"), "out/b": lcov_of(0, "x.js", "b.js")}
     sources = ["a/a.js", "a/x.js", "b/b.js", "b/x.js"]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ...model import validation
 from ...model.types import Type
+from ...readers import code
 from ...runtime import conformance, functions, metered
 from ...runtime.evaluation import lookups, operations
 from ...runtime.evaluation.metering import (
@@ -72,6 +73,7 @@ class Cost(NamedTuple):
 
 
 _PARSED, _COPIED, _EACH_ITEM = Length(TEXT_PARSED), Length(TEXT_COPIED), Length(1)
+_CODE = Length(1 / 2)
 ENTRIES = Length(1 / 6)
 _FILE = Cost(6, (_COPIED,))
 _SCHEMA = Cost(400, (Depth(20, TEXT_COPIED),))
@@ -122,8 +124,8 @@ OF_BUILT_INS: dict[str, Cost] = {
     "is_ignored": Cost(200, (_PARSED,)),
     "xml_find": Cost(20, (None, _PARSED)),
     "xml_text": Cost(20, (None, _PARSED)),
-    "code_parses": Cost(400, (Length(2),)),
-    "code_matches": Cost(800, (Length(2), None, _PARSED)),
+    "code_parses": Cost(400, (_CODE,)),
+    "code_matches": Cost(800, (_CODE, None, _CODE)),
 }
 OF_HELPERS: dict[Callable[..., Any], Cost] = {
     str.startswith: Cost(0.25),
@@ -154,6 +156,8 @@ METERED: dict[Callable[..., Any], Callable[..., Any]] = {
     functions.matches: metered.matches,
     functions.find_all: metered.find_all,
     functions.glob: metered.glob,
+    code.code_parses: code.metered_parses,
+    code.code_matches: code.metered_matches,
 }
 # These take the evaluation and then the function itself.
 AROUND: dict[str, Callable[..., Any]] = {

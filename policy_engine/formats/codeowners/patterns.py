@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from fnmatch import translate
 from functools import cached_property
 
+from ...model.limits import Pay
+
 ANY_FOLDERS = "**"
 _TOKEN = re.compile(r"\\.|\[[!^]?[^\]]+\]|.", re.DOTALL)
 
@@ -33,13 +35,15 @@ class _Node:
         alike = self.wild.setdefault((len(start), len(end)), {}).setdefault((start, end), {})
         return alike.setdefault(segment, _Wild(tokens)).node
 
-    def after(self, name: str) -> Iterator["_Node"]:
+    def after(self, name: str, pay: Pay) -> Iterator["_Node"]:
+        pay(2 + len(self.wild))
         if self.is_deep:
             yield self
         if name in self.literal:
             yield self.literal[name]
         for (start, end), by_ends in self.wild.items():
             if alike := by_ends.get((name[:start], name[len(name) - end :])):
+                pay(len(alike))
                 yield from (each.node for each in alike.values() if each.core in name and each.pattern.match(name))
 
 
@@ -57,13 +61,17 @@ class _Wild:
 class Patterns:
     """A pattern is a list of segments from the top. Each is `**`, or a name with `*`, `?`, `[a-z]` and `\\` escapes."""
 
-    def __init__(self) -> None:
+    def __init__(self, pay: Pay) -> None:
+        self._pay = pay
         self._top = _Node()
         self._folders: dict[str, set[_Node]] = {}
 
     def add(self, segments: Sequence[str], number: int) -> None:
         node = self._top
         for segment in segments:
+            # A wildcard may have to be compiled, and the end of each `[` is sought to the end of the segment.
+            wildcards = sum(map(segment.count, "*?[")) if segment.strip("*") else 0
+            self._pay(24 + len(segment) + 40 * wildcards + segment.count("[") * len(segment) // 8)
             node = node.child(segment)
         node.ends.append(number)
 
@@ -73,13 +81,13 @@ class Patterns:
         if folder not in self._folders:
             nodes = {self._top, self._top.deep or self._top}
             for each in filter(None, folder.split("/")):
-                nodes = _step(nodes, each)
+                nodes = _step(nodes, each, self._pay)
             self._folders[folder] = nodes
-        return sorted(number for node in _step(self._folders[folder], name) for number in node.ends)
+        return sorted(number for node in _step(self._folders[folder], name, self._pay) for number in node.ends)
 
 
-def _step(nodes: set[_Node], name: str) -> set[_Node]:
-    reached = {each for node in nodes for each in node.after(name)}
+def _step(nodes: set[_Node], name: str, pay: Pay) -> set[_Node]:
+    reached = {each for node in nodes for each in node.after(name, pay)}
     return reached | {node.deep for node in reached if node.deep}
 
 

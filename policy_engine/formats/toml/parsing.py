@@ -2,7 +2,7 @@
 
 import datetime
 import math
-from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 import tomli
@@ -18,10 +18,6 @@ from .positions import line_of_long_key, toml_lines
 
 
 def parse_toml(text: str, file: str | None = None) -> tuple[dict[str, Any], LineFinder]:
-    def find_lines(paths: Collection[KeyPath]) -> dict[KeyPath, int]:
-        lines = toml_lines(text)
-        return {path: lines[path] for path in paths if path in lines}
-
     most_levels = NESTING.value
 
     def plain(value: Any, path: KeyPath) -> Any:
@@ -34,16 +30,16 @@ def parse_toml(text: str, file: str | None = None) -> tuple[dict[str, Any], Line
         if isinstance(value, datetime.date | datetime.time):
             return value.isoformat().replace("+00:00", "Z")
         if isinstance(value, float) and not math.isfinite(value):
-            raise not_finite(str(value), file, toml_lines(text).get(path))
+            raise not_finite(str(value), file, toml_lines(text, [path]).get(path))
         if isinstance(value, int) and is_too_long(value):
-            raise too_long(file, toml_lines(text).get(path))
+            raise too_long(file, toml_lines(text, [path]).get(path))
         return value
 
     # The parser's work grows with the square of a key's length.
     if line := line_of_long_key(text, most_levels):
         raise too_deep(file, line)
     try:
-        return plain(tomli.loads(text), ()), find_lines
+        return plain(tomli.loads(text), ()), partial(toml_lines, text)
     except tomli.TOMLDecodeError as error:
         raise _syntax_fault(error, text, file) from None
     except RecursionError:

@@ -1,7 +1,7 @@
 """Find the lines of keys, tables and items in TOML text that `tomli`, which keeps no positions, has accepted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import tomli
 
@@ -15,8 +15,8 @@ _TOKEN = re.compile(
 )
 
 
-def toml_lines(text: str) -> dict[KeyPath, int]:
-    return _Scanner(text).document()
+def toml_lines(text: str, paths: Collection[KeyPath]) -> dict[KeyPath, int]:
+    return _Scanner(text, set(paths)).document()
 
 
 def line_of_long_key(text: str, most_parts: int) -> int | None:
@@ -40,10 +40,11 @@ def _tokens(text: str) -> Iterator[tuple[str, int]]:
 
 
 class _Scanner:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, wanted: set[KeyPath]) -> None:
+        self._wanted = wanted
         self._tokens = _tokens(text)
         self._token, self._line = "\n", 1
-        self._lines: dict[KeyPath, int] = {(): 1}
+        self._lines: dict[KeyPath, int] = {(): 1} if () in wanted else {}
         self._last_items: dict[KeyPath, int] = {}
 
     def document(self) -> dict[KeyPath, int]:
@@ -65,7 +66,8 @@ class _Scanner:
         if is_array:
             self._last_items[path] = self._last_items.get(path, -1) + 1
             path = (*path, self._last_items[path])
-        self._lines[path] = line
+        if path in self._wanted:
+            self._lines[path] = line
         return path
 
     def _pair(self, table: KeyPath) -> None:
@@ -77,7 +79,8 @@ class _Scanner:
         while True:
             line, key = self._line, self._take()
             path = (*path, tomli.loads(f"key = {key}")["key"] if key[0] in "\"'" else key)
-            self._lines.setdefault(path, line)
+            if path in self._wanted:
+                self._lines.setdefault(path, line)
             if self._token != ".":
                 return path
             self._take()
@@ -89,8 +92,9 @@ class _Scanner:
         if first == "[":
             index = 0
             while self._skip(",", "\n") != "]":
-                self._lines[(*path, index)] = self._line
-                self._value((*path, index))
+                if (item := (*path, index)) in self._wanted:
+                    self._lines[item] = self._line
+                self._value(item)
                 index += 1
             self._take()
         elif first == "{":

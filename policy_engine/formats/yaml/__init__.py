@@ -16,6 +16,7 @@ from .events import event_source
 
 # libyaml ends a line, and so a comment, at these; YAML 1.2 and editors do not.
 _OLD_LINE_BREAKS = "\x85\u2028\u2029"
+_MOST_TAG_DIRECTIVES = 5000  # libyaml compares each with all before it
 
 
 def parse_yaml(text: str, file: str | None = None, first_line: int = 1) -> tuple[Any, LineFinder]:
@@ -36,6 +37,8 @@ def yaml_documents(text: str, file: str | None = None, first_line: int = 1) -> I
         if character in text:
             message = f"YAML versions disagree on {quoted(character)}; remove it, or escape it in double quotes"
             raise InputInvalid(message, file, line_at(text, text.index(character)) + first_line - 1)
+    if text.count("%TAG") > _MOST_TAG_DIRECTIVES:
+        raise EvaluationError(f"the file is past the limit of {_MOST_TAG_DIRECTIVES:,} `%TAG` directives", file)
     try:
         yield from Builder(event_source(text), file, first_line).documents()
     except yaml.reader.ReaderError as error:

@@ -25,6 +25,7 @@ def find(project: Project, written: str) -> Found:
     """Go by the listings, so that the answer is the same on a file system that ignores case."""
     if not written:
         return Found(written, "missing")
+    project.memory.meter.for_path(written)
     try:
         normalise(written)
         wanted = posixpath.normpath(written.replace(os.sep, "/"))
@@ -40,9 +41,11 @@ def find(project: Project, written: str) -> Found:
 def text(project: Project, written: str) -> str | None:
     found = find(project, written)
     try:
-        return project.read(found.path).decode("utf-8-sig", "replace") if found.kind == "file" else None
+        content = project.read(found.path) if found.kind == "file" else None
     except EvaluationError:
         return None
+    project.memory.meter.charge(len(content or b"") // 16)
+    return None if content is None else content.decode("utf-8-sig", "replace")
 
 
 def walk(project: Project, written: str, skip: Collection[str], limit: int) -> Iterator[Entry]:
@@ -54,6 +57,7 @@ def walk(project: Project, written: str, skip: Collection[str], limit: int) -> I
         pending: list[tuple[str, str, tuple[str, ...]]] = [(written, found.path, ())]
         while pending:
             label, path, above = pending.pop()
+            project.memory.meter.for_path(path)
             try:
                 entry = _entry(project, label, path, skip, limit)
                 if entry.kind == "directory":

@@ -25,6 +25,7 @@ def bears_database(project: Project, path: str) -> dict[str, Any]:
 @REGISTRY.function("bears_real_path(path: str) -> str?", project=True)
 def bears_real_path(project: Project, path: str) -> str | None:
     """Where a path leads, symlinks followed, relative to the root. Null if it leaves the root or cannot be a name."""
+    project.memory.meter.for_path(path)
     try:
         project.kind(path)
         return os.path.relpath(project.resolve(path), project.root).replace(os.sep, "/")

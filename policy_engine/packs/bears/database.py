@@ -8,8 +8,9 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from ...model.errors import EvaluationError, InputInvalid, InputMissing
+from ...model.limits import Pay
 from ...project.files import Project
-from ...readers.sqlite.tables import stored_table, table_names
+from ...readers.sqlite.tables import size_of, stored_table, table_names
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -126,7 +127,7 @@ def read_database(project: Project, path: str) -> dict[str, Any]:
         with open_database(project, path, ignore_log=True) as database:
             if _WAL_VERSION in database.serialize()[_FORMAT_VERSIONS]:
                 return _unread("wal", f"`{path}` is in WAL mode")
-            return _contents(database, path)
+            return _contents(database, path, project.memory.meter.for_file(path, size_of(database)))
     except InputMissing:
         raise
     except InputInvalid as fault:
@@ -149,11 +150,11 @@ def _kind(project: Project, path: str) -> str:
         raise
 
 
-def _contents(database: "Connection", path: str) -> dict[str, Any]:
+def _contents(database: "Connection", path: str, pay: Pay) -> dict[str, Any]:
     names = [name for name in table_names(database) if not name.startswith("sqlite_")]
     if absent := [name for name in _TABLES if name not in names]:
         raise InputInvalid(f"`{path}` has no table `{absent[0]}`; restore or rebuild it", path)
-    tables = {name: _rows(database, name, path) for name in names}
+    tables = {name: _rows(database, name, path, pay) for name in names}
     return {
         "state": "read",
         "cause": None,
@@ -172,9 +173,9 @@ def _contents(database: "Connection", path: str) -> dict[str, Any]:
     }
 
 
-def _rows(database: "Connection", table: str, path: str) -> list[Row]:
+def _rows(database: "Connection", table: str, path: str, pay: Pay) -> list[Row]:
     """Cells stay as they are stored: the `sqlite` reader would pass a BLOB off as text."""
-    columns, rows = stored_table(database, table)
+    columns, rows = stored_table(database, table, pay)
     if absent := [column for column in _TABLES.get(table, ()) if column not in columns]:
         raise InputInvalid(f"`{path}` has no column `{table}.{absent[0]}`; restore or rebuild it", path)
     return rows

@@ -25,6 +25,7 @@ def artifact(project: Project, path: str) -> dict[str, Any]:
 
     path = normalise(path)
     content = project.read(path)
+    project.memory.meter.for_file(path, len(content))(4 * len(content))
     fault = None
     try:
         container = open_container(decode(content, path), path, has_mark=content.startswith(b"\xef\xbb\xbf"))
@@ -73,6 +74,7 @@ def json_file(project: Project, path: str) -> dict[str, Any]:
 @REGISTRY.function("workflow6_real_paths(path: str) -> list[str]", project=True)
 def real_paths(project: Project, path: str) -> list[str]:
     """The path normalised and, if it goes through a symlink, resolved too. Empty if it is no path in the project."""
+    project.memory.meter.for_path(path)
     if "\\" in path or "\0" in path:
         return []
     try:

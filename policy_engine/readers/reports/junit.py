@@ -2,15 +2,17 @@
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
-from ...formats.xml import Element, parse_xml
+from ...formats.xml import Element
 from ...model.errors import EvaluationError
+from ...model.limits import Pay, unpaid
 from ...model.wording import counted, quoted
 from ...project.files import Project
 from ...project.registry import BuiltInRegistry, Traits
 from ..files import listed
-from .gathering import Record, known_lines, reports
+from .gathering import Record, Report, known_lines, reports
 
 REGISTRY = BuiltInRegistry()
 
@@ -41,16 +43,15 @@ def junit(project: Project, glob: str | list[str]) -> list[Record]:
     tests: list[Record] = []
     empty: list[Element] = []
     for report in reports(project, glob):
-        root = _parsed(report.text, report.name)
-        if not (found := _checked(root)):
+        root = _parsed(report)
+        if not (found := _checked(root, report.pay)):
             empty.append(root)
         own = [test for test, _ in found]
         report.place(project, own, known_lines([line for _, line in found]))
         tests += own
-    groups = {test[field] for test in tests for field in ("suite", "classname")}
-    outer_classes = {group[: each.start()] for group in groups for each in re.finditer(r"\$", group[:1000])}
+    groups = sorted({test[field] for test in tests for field in ("suite", "classname")}) if empty else []
     for root in empty:
-        if not (tests and _is_of_one_class(root, outer_classes)):
+        if not (tests and _is_of_one_class(root, groups)):
             raise EvaluationError(f"`{root.file}` has no tests in it; run some", root.file, root.line)
     if all(test["status"] == "skipped" for test in tests):
         raise EvaluationError(f"every test in {listed(glob)} was skipped; run at least one")
@@ -59,24 +60,25 @@ def junit(project: Project, glob: str | list[str]) -> list[Record]:
 
 def cases_in(text: str, file: str) -> list[Record]:
     """Give the tests of one report, which may have none."""
-    return [test for test, _ in _checked(_parsed(text, file))]
+    return [test for test, _ in _checked(_parsed(Report(file, text, unpaid)), unpaid)]
 
 
-def _parsed(text: str, file: str) -> Element:
-    return parse_xml(re.sub(_TERMINAL_CODES, "", text), file)
+def _parsed(report: Report) -> Element:
+    return report._replace(text=re.sub(_TERMINAL_CODES, "", report.text)).xml()
 
 
-def _is_of_one_class(root: Element, outer_classes: set[str]) -> bool:
+def _is_of_one_class(root: Element, groups: list[str]) -> bool:
     """Java's runners write a report for each class, even for one whose tests are all in nested classes."""
     name = root.attributes.get("name")
+    has_nested = (at := bisect_left(groups, f"{name}$")) < len(groups) and groups[at].startswith(f"{name}$")
     is_named_so = posixpath.basename(root.file) == f"TEST-{name}.xml"
-    return root.tag == "testsuite" and bool(name) and name != "pytest" and (is_named_so or name in outer_classes)
+    return root.tag == "testsuite" and bool(name) and name != "pytest" and (is_named_so or has_nested)
 
 
-def _checked(root: Element) -> list[tuple[Record, int]]:
+def _checked(root: Element, pay: Pay) -> list[tuple[Record, int]]:
     if root.tag not in _SUITES:
         raise root.invalid(f"a JUnit report starts with `testsuites` or `testsuite`, not {quoted(root.tag)}")
-    _list_the_unlisted(root)
+    _list_the_unlisted(root, pay)
     _spell_times_plainly(root)
     found = list(_tests(root, ""))
     is_pytest = root.attributes.get("name") == "pytest tests"
@@ -158,7 +160,7 @@ def _spell_times_plainly(root: Element) -> None:
         attributes["time"] = time.replace(".", "").replace(",", ".") if is_fraction else time.replace(",", "")
 
 
-def _list_the_unlisted(root: Element) -> None:
+def _list_the_unlisted(root: Element, pay: Pay) -> None:
     """Mocha's reporter counts a test that did not run, and leaves it out. Give each a case without a name.
 
     The report must account for them: by counting skips that it does not show, or by showing a hook that failed.
@@ -174,6 +176,7 @@ def _list_the_unlisted(root: Element) -> None:
     room = _MOST_UNLISTED if hook_failed else min(skips, _MOST_UNLISTED)
     for suite in reversed(suites):
         for _ in range(min(room, suite.count("tests") - _tests_shown(suite)) if room > 0 else 0):
+            pay(100)
             case = Element("testcase", {"name": ""}, suite.file, suite.line)
             reason = {"message": "the report counts this test, but does not name it"}
             case.children.append(Element("skipped", reason, suite.file, suite.line))

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from ...model.errors import EvaluationError, InputMissing
+from ...model.limits import Pay, unpaid
 from ...model.wording import quoted
 from ...project.files import Project
 
@@ -22,6 +23,7 @@ class SourcePaths:
         if root is not None and not is_absolute(root):
             raise EvaluationError(f"`root=` is the absolute path at which the tool saw the project, not {quoted(root)}")
         self.project = project
+        self.pay: Pay = unpaid  # that of the report which is being read
         roots = [] if root is None else [root]
         # A policy's test has files, but no root.
         with suppress(InputMissing):
@@ -30,10 +32,13 @@ class SourcePaths:
 
     def of(self, written: str, base: str = ".") -> str:
         """`base` is the folder at which a relative path starts."""
+        self.pay(12 + (len(written) + len(base)) // 8)
         path = _spelling(written if is_absolute(written) else f"{base}/{written}")
         return next((path.removeprefix(prefix) for prefix in self._prefixes if path.startswith(prefix)), path)
 
     def exists(self, path: str) -> bool:
+        depth = path.count("/")
+        self.pay(8 if path in self.project.memory.kinds else 100 + depth * (20 + depth // 4) + len(path) // 8)
         try:
             return is_inside(path) and self.project.kind(path, follow=True) == "file"
         except EvaluationError:
@@ -65,7 +70,9 @@ class SourcePaths:
 
     def ending_in(self, tail: str) -> list[str]:
         """Give the project's files whose paths end in these segments."""
-        return [path for path in self._by_name.get(posixpath.basename(tail), ()) if f"/{path}".endswith(f"/{tail}")]
+        candidates = self._by_ending.get("/".join(tail.rsplit("/", 2)[-2:]), ())
+        self.pay(4 + len(candidates))
+        return [path for path in candidates if f"/{path}".endswith(f"/{tail}")]
 
     def require_some_inside(self, paths: list[str], report: str) -> None:
         """A report from elsewhere names no file as the project does, so a rule that joins on paths would see none."""
@@ -81,12 +88,18 @@ class SourcePaths:
         cuts = [index for index, character in enumerate(path[:4096]) if character == "/"] if is_absolute(path) else []
         return next((path[:cut] or "/" for cut in cuts if self.exists(path[cut + 1 :])), None)
 
+    @cached_property
+    def extensions(self) -> set[str]:
+        """Those of the project's files."""
+        return {posixpath.splitext(each)[1] for each in self._by_ending} - {""}
+
     def _is_package(self, folder: str) -> bool:
         return any(self.exists(f"{folder}/{name}") for name in _MANIFESTS)
 
     @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        by_name: dict[str, list[str]] = {}
+    def _by_ending(self) -> dict[str, list[str]]:
+        """The project's files, by their last segment and by their last two."""
+        by_ending: dict[str, list[str]] = {}
         folders = ["."]
         while folders:
             folder = folders.pop()
@@ -95,8 +108,12 @@ class SourcePaths:
                     if name.startswith(".") or name in _NOT_SOURCE:
                         continue
                     path = f"{folder}/{name}".removeprefix("./")
-                    (folders if self.project.kind(path) == "directory" else by_name.setdefault(name, [])).append(path)
-        return by_name
+                    if self.project.kind(path) == "directory":
+                        folders.append(path)
+                        continue
+                    for ending in {name, "/".join(path.rsplit("/", 2)[-2:])}:
+                        by_ending.setdefault(ending, []).append(path)
+        return by_ending
 
 
 def folders_above(path: str) -> Iterator[str]:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from ...formats.json.parsing import parse_json
 from ...model.errors import EvaluationError, InputInvalid
+from ...model.limits import Pay
 from ...model.sites import KeyPath
 from ...model.wording import quoted
 from ...project.documents import LineFinder, pointer_of
@@ -48,7 +49,7 @@ class _Object:
             raise self.fault(InputInvalid, f"{quoted(key)} must be {_WANTED[kind]}", key)
         return value
 
-    @property
+    @cached_property
     def guid(self) -> str:
         return (self.get("guid", str) or "").lower()
 
@@ -80,13 +81,15 @@ class _Object:
 
 
 def _read(project: Project, report: Report, paths: SourcePaths) -> list[Record]:
+    paths.pay = report.pay
+    report.pay(24 * report.text.count("}"))
     value, lines = parse_json(report.text, report.name)
     log = _Object(value, (), report.name, lines)
     if log.members.get("version") != "2.1.0":
         raise log.fault(InputInvalid, "this is not a SARIF log with the `version` 2.1.0", "version")
     if not (runs := log.children("runs")):
         raise log.fault(EvaluationError, f"`{report.name}` has no runs in it; run the tool again", "runs")
-    found = [result for run in runs for result in _Run(run).results()]
+    found = [result for run in runs for result in _Run(run, report.pay).results()]
     results = [result for result, _ in found]
     placed = [result for result in results if result["path"]]
     base = paths.base_of(report.name, [result["path"] for result in placed], search=False)
@@ -103,8 +106,9 @@ def _read(project: Project, report: Report, paths: SourcePaths) -> list[Record]:
 
 
 class _Run:
-    def __init__(self, run: _Object) -> None:
-        self._run = run
+    def __init__(self, run: _Object, pay: Pay) -> None:
+        pay(100)
+        self._run, self._pay = run, pay
         self._driver = run.child("tool").child("driver")
         self._extensions = run.child("tool").children("extensions")
         self._invocations = run.children("invocations")
@@ -151,6 +155,7 @@ class _Run:
 
     def _rule(self, reference: _Object, result: _Object) -> tuple[str, _Object]:
         """Give the id of the rule that a reference or its result names, and its descriptor."""
+        self._pay(100 + 4 * len(self._extensions))
         name = result.get("ruleId", str) or reference.get("id", str) or ""
         owner = self._component(reference.child("toolComponent"))
         rules = self._rules[id(owner or self._driver)]
@@ -197,6 +202,7 @@ class _Run:
         arguments = {f"{{{index}}}": str(each) for index, each in enumerate(message.get("arguments", list) or [])}
         if not arguments:
             return text or ""
+        self._pay(len(text or "") // 8 + (text or "").count("{") * (4 + max(map(len, arguments.values())) // 16))
         fillings = arguments | {"{{": "{", "}}": "}"}
         return re.sub(r"\{\{|\}\}|\{[0-9]+\}", lambda hole: fillings.get(hole[0], hole[0]), text or "")
 
@@ -223,7 +229,9 @@ class _Run:
             if base in followed:
                 raise artifact.fault(InputInvalid, f"the base {quoted(base)} is defined by itself")
             followed.add(base)
+            self._pay(24 + len(uri) // 16)
             artifact = self._run.child("originalUriBaseIds").child(base)
             if folder := artifact.get("uri", str):
                 uri = f"{folder.removesuffix('/')}/{uri}"
+        self._pay(len(uri) // 8 + 2 * uri.count("%"))
         return unquote(re.sub(r"(?i)^file:(//(localhost)?(?=/))?", "", uri))

@@ -13,6 +13,7 @@ from urllib.parse import quote
 from ...model.errors import EvaluationError, InputInvalid, InputMissing
 from ...model.limits import require_size
 from ...project.files import Project
+from .tables import size_of
 
 _LOCK_WAIT_SECONDS = 0.25
 _SMALLEST_DATABASE_BYTES = 512
@@ -34,7 +35,15 @@ def open_database(project: Project, path: str, *, ignore_log: bool = False) -> I
     location = project.resolve(path)
     try:
         key = (open_database, location, ignore_log)
-        yield project.memory.held(key, lambda: closing(_snapshot(location, path, ignore_log)))
+        database = project.memory.held(key, lambda: closing(_snapshot(location, path, ignore_log)))
+        # A generated column, a virtual table or a constraint can compute for as long as it likes.
+        look = project.memory.meter.watch(f"reading `{path}`", 4 * size_of(database))
+        database.set_progress_handler(lambda: look(0), 1000)
+        try:
+            yield database
+        finally:
+            database.set_progress_handler(None, 0)
+            look(0)  # SQLite stops at an error in the handler, but drops it
     except sqlite3.Error as error:
         raise _fault(error, path) from None
     except UnicodeDecodeError:
@@ -138,4 +147,6 @@ def _fault(error: sqlite3.Error, path: str) -> EvaluationError:
         return InputInvalid(f"`{path}` is not a sound SQLite database: {cause}; restore or rebuild it", path)
     if primary in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
         return EvaluationError(f"`{path}` is locked; check again when the writer is done", path)
+    if primary == sqlite3.SQLITE_TOOBIG:
+        return EvaluationError(f"`{path}` computes a cell that is past the limit of its own size", path)
     return EvaluationError(f"cannot read `{path}`: {cause}", path)

@@ -1,9 +1,11 @@
 """The `sqlite` reader: a table's rows as records."""
 
 import math
+from operator import length_hint
 from typing import TYPE_CHECKING, Any
 
 from ...model.errors import InputInvalid
+from ...model.limits import Pay, unpaid
 from ...model.wording import quoted
 from ...project.files import Project
 from ...project.paths import normalise
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
 
 REGISTRY = Registry()
+_LONGEST_COMPUTED_CELL = 100_000
 
 
 @REGISTRY.reader("sqlite(path: str, table: str) -> list[any]")
@@ -22,9 +25,15 @@ def sqlite(project: Project, path: str, table: str) -> list[Any]:
 
     path = normalise(path)
     with open_database(project, path) as database:
-        rows = table_rows(database, table, path)
+        pay = project.memory.meter.for_file(f"{path} {table}", size_of(database))
+        rows = _table_rows(database, table, path, pay)
     project.place(rows, path)
     return rows
+
+
+def size_of(database: "Connection") -> int:
+    size: int = database.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[0]
+    return size
 
 
 def table_names(database: "Connection") -> list[str]:
@@ -32,12 +41,11 @@ def table_names(database: "Connection") -> list[str]:
     return [name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name")]
 
 
-def table_rows(database: "Connection", table: str, file: str) -> list[dict[str, Any]]:
-    """Read a table of a database that `open_database` gave."""
+def _table_rows(database: "Connection", table: str, file: str, pay: Pay) -> list[dict[str, Any]]:
     names = table_names(database)
     if table not in names:
         raise InputInvalid(f"`{file}` has no table {quoted(table)}; {_suggestion(table, names)}", file)
-    _, rows = stored_table(database, table)
+    _, rows = stored_table(database, table, pay)
     for number, row in enumerate(rows, 1):
         for column, cell in row.items():
             if type(cell) is bytes:
@@ -48,11 +56,21 @@ def table_rows(database: "Connection", table: str, file: str) -> list[dict[str, 
     return rows
 
 
-def stored_table(database: "Connection", table: str) -> tuple[list[str], list[dict[str, Any]]]:
+def stored_table(database: "Connection", table: str, pay: Pay = unpaid) -> tuple[list[str], list[dict[str, Any]]]:
     """Give a table's columns, and its rows with each cell as it is stored, BLOBs and infinities included."""
+    from sqlite3 import SQLITE_LIMIT_LENGTH
+
+    # A stored cell is no longer than the file. Generated ones are all made before the row can be paid for.
+    (generated,) = database.execute("SELECT count(*) FROM pragma_table_xinfo(?) WHERE hidden = 2", [table]).fetchone()
+    longest = min(size_of(database), (1 << 30) // max(1, 8 * generated))
+    database.setlimit(SQLITE_LIMIT_LENGTH, max(longest, _LONGEST_COMPUTED_CELL))
     cursor = database.execute(f"SELECT * FROM {_identifier(table)} {_ordering(database, table)}")
     columns = [description[0] for description in cursor.description]
-    return columns, [dict(zip(columns, cells, strict=True)) for cells in cursor]
+    rows = []
+    for cells in cursor:
+        pay(8 + 2 * len(cells) + sum(map(length_hint, cells)) // 8)
+        rows.append(dict(zip(columns, cells, strict=True)))
+    return columns, rows
 
 
 def _ordering(database: "Connection", table: str) -> str:

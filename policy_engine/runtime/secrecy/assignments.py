@@ -14,9 +14,12 @@ _QUOTED = re.compile(
 )
 # To the end of the line, or to the next key on it. A backslash carries it on.
 _BARE = re.compile(r"(?:[^\n\\ ,]|\\\r?\n(?![ \t]*[\w.-]+=)|\\.|[ ,][ \t]*+(?![\w.-]{1,100}+(?:=|: )))*+")
-_BLOCK = re.compile(r"(?:[&!]\S*[ \t]*)?([|>][-+0-9]{0,2})?[ \t]*(?:#[^\n]*)?\r?(?=\n|\Z)")
+_BLOCK = re.compile(r"([&!]\S*+[ \t]*+)?([|>][-+0-9]{0,2})?[ \t]*+(?:#[^\n]*+)?\r?(?=\n|\Z)")
 _NEXT_LINE = re.compile(r"\n([ \t\r\n]*\n)?([ \t]*)([^\n]*)")
-_CODE = re.compile(r"[{!]|(?:await |new )?[A-Za-z_][\w.]*[(\[].*[)\]];?\s*\Z")
+# A mapping, a template, an application's tag with its argument, or a call.
+_CODE = re.compile(
+    r"\{(?![\w-]++\}\w|[^\s{}:=]++\s*+\Z)|![A-Za-z_:]++[ \t]++[^\s#]|(?:await |new )?[A-Za-z_][\w.]*[(\[].*[)\]];?\s*\Z"
+)
 
 
 def value_of(text: str, start: int, end: int) -> Span | None:
@@ -32,10 +35,11 @@ def value_of(text: str, start: int, end: int) -> Span | None:
                 text, value.end(), len(text[max(value.end() - 200, 0) : value.end()].rpartition("\n")[2]) - 7
             )
         return element.span(1) if "<" in head and (element := _ELEMENT.match(text, end + 1)) else None
-    # A Dockerfile and a properties file need no more than a space.
+    # A Dockerfile, a properties file and `.netrc` need no more than a space.
     is_instruction = re.fullmatch(r"(?i)[+-]?\s*(?:ENV|ARG)\s+", head)
     gap = re.compile(r"[ \t]+" if is_instruction else r"[ \t]+(?=\S+\s*$)", re.MULTILINE).match(text, end)
-    return _value_at(text, gap.end(), len(head)) if gap and (is_instruction or head in ("", "+", "-")) else None
+    is_setting = re.fullmatch(r"[+-]?\s*|.*\blogin\s+\S+\s+", head)
+    return _value_at(text, gap.end(), len(head)) if gap and (is_instruction or is_setting) else None
 
 
 def _value_at(text: str, start: int, column: int) -> Span | None:
@@ -43,7 +47,9 @@ def _value_at(text: str, start: int, column: int) -> Span | None:
     if quoted := _QUOTED.match(text, start):
         return quoted.span(quoted.lastindex or 0)
     if block := _BLOCK.match(text, start):
-        return block.end(), _end_of_block(text, block.end(), column, is_text=bool(block[1]))
+        end = _end_of_block(text, block.end(), column, is_text=bool(block[2]))
+        # A tag or an anchor with nothing after it is a password that lacks its quotes.
+        return (start, start + len(block[1].rstrip())) if block[1] and end == block.end() else (block.end(), end)
     bare = _BARE.match(text, start)
     if bare is None or _CODE.match(bare[0]):
         return None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from typing import Any
 
 from ...model.masking import MASK, Naming, is_about_a_secret, is_secret, naming
@@ -34,13 +34,26 @@ def secrets_among(values: list[Any]) -> Iterator[str]:
     ]
     seen: set[tuple[int, Naming]] = set()
     while pending:
+        under_secret = pending[-1][2] == "secret"
         for key, value, named in named_members(*pending.pop()):
-            if is_hidden(value, named):
+            if (cut := _start_of_secret(key, value, under_secret)) is not None:
+                yield key[cut:]
+            elif is_hidden(value, named):
                 yield str(value)
             elif isinstance(value, _CONTAINERS) and (named != "plain" or key in _COMMAND_KEYS):
                 # A YAML alias can share a container any number of times.
                 pending += [] if (id(value), named) in seen else [(value, str(key), named)]
                 seen.add((id(value), named))
+
+
+def _start_of_secret(key: Any, value: Any, under_secret: bool) -> int | None:
+    """Find a secret that was read as part of a key: YAML's `password: !abc`, or INI's `password abc`."""
+    if value != "" or not isinstance(key, str):
+        return None
+    if under_secret and key.startswith("!"):
+        return 1
+    name = re.match(r"(\S++)\s++(?=\S++\Z)", key)
+    return name.end() if name and is_secret(key[name.end() :], naming(name[1])) else None
 
 
 def _may_tell(mapping: dict[Any, Any], naming_keys: set[Any]) -> bool:
@@ -73,7 +86,8 @@ def named_members(container: Any, under: str = "", named: Naming = "plain") -> I
         elif key in _KUBERNETES_KEYS and dict.get(container, "kind") == "Secret":
             own = "secret"
         elif own == "plain" and named != "plain":
-            is_payload = under in _KUBERNETES_KEYS and named == "secret"
+            is_no_tag = re.match("!.*[^A-Za-z_:]", str(key))  # such as YAML makes of `password: !4 u`
+            is_payload = named == "secret" and (under in _KUBERNETES_KEYS or is_no_tag)
             own = "secret" if is_payload else "plain" if is_about_a_secret(str(key)) or key == "key" else "near"
         yield key, value, "plain" if own == "near" and isinstance(value, dict) and named != "plain" else own
 
@@ -95,9 +109,10 @@ def without_secrets(value: Any, under: str = "", named: Naming = "plain") -> Any
     """Copy a value that is about to be shown, and of which only the start will be."""
     if isinstance(value, _CONTAINERS):
         members = named_members(value[:40] if isinstance(value, list) else value, under, named)
-        copy = {
-            key: without_secrets(each, str(key), own) for (key, each, own), _ in zip(members, range(40), strict=False)
-        }
+        copy = {}
+        for key, each, own in islice(members, 40):
+            cut = _start_of_secret(key, each, named == "secret")
+            copy[key if cut is None else key[:cut] + MASK] = without_secrets(each, str(key), own)
         return copy if isinstance(value, dict) else list(copy.values())
     if is_hidden(value, named):
         return MASK

@@ -4,12 +4,11 @@ import posixpath
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from ....formats.text import decode
 from ....model.errors import EvaluationError
 from ....model.wording import quoted
 from ....project.files import Project
 from ....project.registry import BuiltInRegistry, Traits
-from ..gathering import Record, Report, known_lines, reports
+from ..gathering import Record, Report, known_lines, report_of, reports
 from ..paths import SourcePaths, is_inside
 
 if TYPE_CHECKING:
@@ -39,7 +38,7 @@ def line_hits(project: Project, contents: Mapping[str, bytes]) -> dict[str, dict
 
     `contents` has each report's bytes under its path. The project is asked only which source files it has.
     """
-    given = (Report(name, decode(content, name)) for name, content in contents.items())
+    given = (report_of(project, name, content) for name, content in contents.items())
     return {each.path: each.ran for sources in _merged(given, SourcePaths(project, None)).values() for each in sources}
 
 
@@ -48,20 +47,29 @@ def _merged(found: Iterable[Report], paths: SourcePaths) -> "dict[Report, list[M
     first: dict[str, tuple[Report, Measured]] = {}
     by_report: dict[Report, list[Measured]] = {}
     for report in found:
+        paths.pay = report.pay
         sources = _read(report, paths)
         is_adrift = not any(paths.exists(source.path) for source in sources)
         for source in sources:
             owner, known = first.setdefault(source.path, (report, source))
             if known is source:
                 by_report.setdefault(report, []).append(source)
-            elif (
-                is_adrift and is_inside(source.path) and posixpath.dirname(owner.name) != posixpath.dirname(report.name)
-            ):
+            elif is_adrift and owner is not report and _may_differ(known, source, (owner, report), paths):
                 cause = f"{quoted(source.path)} is no file of the project, so `{owner.name}` and `{report.name}`"
                 raise EvaluationError(f"{cause} may mean two files; have the tool write fuller paths", report.name)
             else:
                 known.merge(source)
     return by_report
+
+
+def _may_differ(one: "Measured", other: "Measured", found_in: Iterable[Report], paths: SourcePaths) -> bool:
+    """Whether a name that fits no file may stand for two. Runs of one file measure the same lines."""
+    if not is_inside(one.path):
+        return False
+    if len({posixpath.dirname(report.name) for report in found_in}) > 1:
+        return True
+    # Where there are only reports, as in a policy's test, no name can fit a file.
+    return one.ran.keys() != other.ran.keys() and posixpath.splitext(one.path)[1] in paths.extensions
 
 
 def _read(report: Report, paths: SourcePaths) -> "list[Measured]":

@@ -11,7 +11,10 @@ from .measured import NUMBER, Measured, was_hit
 
 def read_cobertura(root: Element, paths: SourcePaths) -> list[Measured]:
     folders = [each.text for child in root.children if child.tag == "sources" for each in child.children] or [""]
-    classes = [(each, _spellings(each, folders)) for each in root.below("class")]
+    elements = list(root.below("class"))
+    names = sum(len(each.attributes.get("filename", "")) for each in elements)
+    paths.pay(len(elements) * sum(4 + len(each) // 8 for each in folders) + len(folders) * names // 8)
+    classes = [(each, _spellings(each, folders)) for each in elements]
     base = paths.base_of(root.file, [each for _, spellings in classes for each in spellings], search=len(folders) == 1)
     found = [
         (element, _class(element, path))

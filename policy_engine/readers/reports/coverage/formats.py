@@ -1,6 +1,5 @@
 """Tell the formats of coverage apart by their content."""
 
-from ....formats.xml import parse_xml
 from ....model.errors import EvaluationError
 from ....model.wording import quoted
 from ..gathering import Report
@@ -23,7 +22,7 @@ def read_any(report: Report, paths: SourcePaths) -> list[Measured]:
         raise EvaluationError(f"coverage in JSON is not read; {_CURE}", report.name)
     if not start.startswith("<"):
         return read_lcov(report, paths)
-    root = parse_xml(report.text, report.name)
+    root = report.xml()
     inside = {child.tag for child in root.children}
     if root.tag == "report":
         return read_jacoco(root, paths)

@@ -20,8 +20,9 @@ _BLOCK = re.compile(rf"({NUMBER})\.{NUMBER},({NUMBER})\.({NUMBER}) ({NUMBER}) ({
 def read_go(report: Report, paths: SourcePaths) -> list[Measured]:
     sources: dict[str, Measured] = {}
     modules = _Modules(report.name, paths)
-    seen: set[tuple[str, range, bool]] = set()  # with `-coverpkg`, each package's tests list every block again
     spanned = 0
+    seen: set[tuple[str, range, bool]] = set()  # with `-coverpkg`, each package's tests list every block again
+    report.pay(24 * max(map(report.text.count, "\n\r")))
     for line, row in enumerate(map(str.strip, rows_of(report.text)), 1):
         if row in ("", "mode: set", "mode: count", "mode: atomic"):
             continue
@@ -37,6 +38,7 @@ def read_go(report: Report, paths: SourcePaths) -> list[Measured]:
             seen.add((name, lines, hits > 0))
             if (spanned := spanned + lines.stop - first) > MAX_LINES:
                 raise EvaluationError(f"the blocks span more than the limit of {MAX_LINES:,} lines", report.name, line)
+            report.pay(4 * len(lines))
             for number in lines:
                 sources[name].add_line(number, hits > 0)
     return list(sources.values())
@@ -67,5 +69,6 @@ class _Modules:
         return sorted(modules, key=lambda module: -len(module[0]))
 
     def _in(self, modules: list[tuple[str, str]], name: str) -> str | None:
+        self._paths.pay(len(modules))
         found = [self._paths.of(name.removeprefix(path), folder) for path, folder in modules if name.startswith(path)]
         return next(filter(self._paths.exists, found), found[0] if found else None)

@@ -43,6 +43,7 @@ def _path(element: Element, package: str, group: str, paths: SourcePaths) -> str
     tail = paths.of(name, package or ".")
     # Kotlin leaves the first folders of a package out.
     steps = tail.split("/")
+    paths.pay(len(steps) * len(tail) // 16 + len(group))
     tails = ["/".join(steps[start:]) for start in range(len(steps) if name.endswith(".kt") else 1)]
     found = next(filter(None, map(paths.ending_in, tails)), [tail])
     found = _preferring(found, lambda path: f"/{group}/" in f"/{path}")

@@ -19,6 +19,7 @@ _VALUES = {
 
 
 def read_lcov(report: Report, paths: SourcePaths) -> list[Measured]:
+    report.pay(10 * report.text.count("\n"))
     sources = list(_records(report))
     base = paths.base_of(report.name, [source.path for source in sources], search=True)
     for source in sources:
