@@ -1,15 +1,13 @@
 """The limits that all formats share, so that a value is as safe to evaluate in one format as in another."""
 
 from ..model.errors import EvaluationError
-from ..model.limits import NESTING
+from ..model.limits import MAX_DIGITS, NESTING
 
-# Python refuses to read or print a longer integer.
-MAX_DIGITS = 4300
-_TOO_LARGE: int = 10**MAX_DIGITS
+__all__ = ["MAX_DIGITS", "is_too_long", "marks_in", "too_deep", "too_long"]
 
 
 def is_too_long(number: int) -> bool:
-    return abs(number) >= _TOO_LARGE
+    return number.bit_length() > 3 * MAX_DIGITS and bool(abs(number) >= 10**MAX_DIGITS)
 
 
 def marks_in(content: bytes, marks: bytes) -> int:

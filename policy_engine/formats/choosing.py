@@ -5,10 +5,11 @@ import re
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..model.errors import EvaluationError
 from ..model.limits import Meter
+from ..model.tuples import LightTuple
 from ..model.wording import quoted
 from ..project.documents import LineFinder
 from .bounds import marks_in
@@ -16,7 +17,7 @@ from .bounds import marks_in
 Parser = Callable[[str, str], tuple[Any, LineFinder | None]]
 
 
-class _Format(NamedTuple):
+class _Format(LightTuple):
     parser: str  # imported on first use: start-up is most of a small check's time
     extensions: str
     # The time and memory of a parse go by the values in a file, and about one of these bytes stands for each.
@@ -30,7 +31,7 @@ FORMATS = {
     "jsonc": _Format("json.comments:parse_json_with_comments", ".jsonc .code-workspace", b",\n", 6),
     "jsonl": _Format("json.parsing:parse_json_lines", ".jsonl .ndjson", b"\n", 10),
     "yaml": _Format("yaml:parse_yaml", ".yaml .yml", b"\n\r,-?]}", 20, 3),
-    "toml": _Format("toml.parsing:parse_toml", ".toml", b"\n,.]}", 24, 3),
+    "toml": _Format("toml.parsing:parse_toml", ".toml", b"\n,.]}", 40, 4),
     "xml": _Format(
         "xml.values:parse_xml_value",
         ".xml .pom .csproj .fsproj .vbproj .vcxproj .props .targets .nuspec .plist .svg .xsd",
@@ -39,7 +40,7 @@ FORMATS = {
     ),
     "hcl": _Format("hcl:parse_hcl", ".hcl .tf .tfvars .tofu .nomad", b"", None, 10),
     "dockerfile": _Format("dockerfile:parse_dockerfile", ".dockerfile .containerfile", b'\n"', 32),
-    "nginx": _Format("nginx:parse_nginx", ".nginx", b";}", 24),
+    "nginx": _Format("nginx:parse_nginx", ".nginx", b";}", 32),
     "ini": _Format("settings.ini:parse_ini", ".ini", b"\n\r]", 32),
     "cfg": _Format("settings.ini:parse_cfg", ".cfg", b"\n\r]", 32),
     "dotenv": _Format("settings.dotenv:parse_dotenv", ".env", b"\n\r", 32),
@@ -53,15 +54,11 @@ FORMATS = {
     "lines": _Format("text:parse_lines", "", b"\n\r", 12),
 }
 _BY_EXTENSION = {extension: name for name, format in FORMATS.items() for extension in format.extensions.split()}
-# For an extension, the names that mean a dialect of its format.
-_DIALECTS = {
-    ".json": (
-        "jsonc",
-        r"(?:[tj]sconfig|appsettings)(?:[.-][^/]*)?\.json|\.(?:vscode|devcontainer)/.*"
-        r"|(?:\.?devcontainer|\.eslintrc|\.babelrc|deno|turbo|nx|rush|tslint|typedoc|api-extractor)\.json",
-    ),
-    ".ini": ("cfg", r"(?:tox|\.?pytest|\.?mypy)\.ini"),
-}
+# The names, less their extensions, that mean a dialect of JSON or of INI.
+_JSONC = {"devcontainer", ".devcontainer", ".eslintrc", ".babelrc", "deno", "turbo", "nx", "rush", "tslint", "typedoc"}
+_JSONC |= {"api-extractor"}
+_JSONC_FAMILIES, _JSONC_FOLDERS = ("tsconfig", "jsconfig", "appsettings"), {".vscode", ".devcontainer"}
+_CFG = ("tox", "pytest", ".pytest", "mypy", ".mypy")
 # For a file whose extension says nothing.
 _BY_NAME = {
     "dockerfile": r"(?:docker|container)file(?:[._-][^/]*)?(?<!\.dockerignore)",
@@ -101,9 +98,13 @@ def format_by_name(path: str) -> str | None:
     def is_named(pattern: str) -> bool:
         return re.search(rf"(?:^|/)(?:{pattern})\Z", path.lower()) is not None
 
-    extension = posixpath.splitext(path)[1].lower()
-    if extension in _DIALECTS and is_named(_DIALECTS[extension][1]):
-        return _DIALECTS[extension][0]
+    *folders, name = path.lower().split("/")
+    stem, extension = posixpath.splitext(name)
+    family = stem.replace("-", ".").partition(".")[0]
+    if extension == ".json" and (stem in _JSONC or family in _JSONC_FAMILIES or _JSONC_FOLDERS.intersection(folders)):
+        return "jsonc"
+    if extension == ".ini" and stem in _CFG:
+        return "cfg"
     if extension in _BY_EXTENSION:
         return _BY_EXTENSION[extension]
     return next((format for format, pattern in _BY_NAME.items() if is_named(pattern)), None if extension else "text")

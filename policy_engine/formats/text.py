@@ -1,6 +1,7 @@
 """Bytes to text, and text as it is or as lines."""
 
 import re
+from codecs import BOM_UTF8
 from typing import Any
 
 from ..model.errors import InputInvalid
@@ -15,7 +16,7 @@ _XML_CODE_PAGE = rb"""(?i)[^>]{0,80}encoding\s*=\s*["'](iso-8859-(?:[1-9]|1[013-
 def decode(content: bytes, name: str) -> str:
     declared = re.match(_XML_CODE_PAGE, content) if content.startswith(b"<?xml") else None
     try:
-        text = content.decode(declared[1].decode() if declared else "utf-8-sig")
+        text = content.removeprefix(BOM_UTF8).decode(declared[1].decode() if declared else "utf-8")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         byte = error.object[error.start]

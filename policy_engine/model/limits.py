@@ -5,12 +5,12 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cache
 from itertools import chain, islice, repeat
 from time import thread_time
-from typing import NamedTuple
 
 from .errors import Breakdown
+from .tuples import LightTuple
 
 
-class Limit(NamedTuple):
+class Limit(LightTuple):
     variable: str
     default: int
     ceiling: int = 2**62  # nesting is followed by recursion, for which Python has only so much room

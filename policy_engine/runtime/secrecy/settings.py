@@ -8,9 +8,7 @@ from collections.abc import Iterator
 
 from ...model.masking import MASK, NAME_PARTS, is_secret, masked, may_hold_secrets, naming, secrets_in
 
-_WORD = re.compile("|".join(NAME_PARTS), re.IGNORECASE)
-_KEY_START = re.compile(r"[\w.-]{0,100}\Z")
-_KEY_END = re.compile(r"[\w.-]{0,100}")
+_WORD, _KEY = "(?i)" + "|".join(NAME_PARTS), r"[\w.-]{0,100}"
 
 
 def masked_settings(text: str) -> str:
@@ -32,10 +30,10 @@ def secret_spans(text: str) -> Iterator[tuple[int, int]]:
         from .layouts import spans_by_layout
 
         yield from spans_by_layout(text)
-    position = 0
-    while word := _WORD.search(text, position):
-        before = _KEY_START.search(text, max(word.start() - 100, position), word.start())
-        after = _KEY_END.match(text, word.end())
+    position, words, key_start, key_end = 0, re.compile(_WORD), re.compile(_KEY + r"\Z"), re.compile(_KEY)
+    while word := words.search(text, position):
+        before = key_start.search(text, max(word.start() - 100, position), word.start())
+        after = key_end.match(text, word.end())
         start, position = before.start() if before else word.start(), after.end() if after else word.end()
         named = naming(text[start:position])
         if named == "plain":
