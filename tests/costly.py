@@ -10,6 +10,7 @@ import sys
 import tempfile
 import traceback
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from random import Random
 
@@ -178,8 +179,9 @@ def inputs(size):
     }
 
 
-def cap():
-    resource.setrlimit(resource.RLIMIT_AS, (GIB, GIB))
+def cap(beyond_mapped=False):
+    mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() if beyond_mapped else 0
+    resource.setrlimit(resource.RLIMIT_AS, (mapped + GIB, mapped + GIB))
     resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
 
 
@@ -195,11 +197,19 @@ def judge(name, head, body, root, given=None, make=lambda root: None):
 
 def main(rounds, *names):
     size = int(os.environ.get("COSTLY_SIZE", "100000"))
-    limits.OVERTIME_SECONDS *= min(1, size / 100_000)
+    limits.OVERTIME_SECONDS *= min(1, size / 100_000) ** 1.5
     given = inputs(size)
     cases = [partial(judge, name, HEAD + more, body, given=given) for name, more, body in policies(rounds)]
     for name, (source, make) in costly_files.cases(40 * size).items():
         cases.append(partial(judge, name, f"language 1\nartifact a: any from {source}\n", "check a == null", make=make))
+    for module in (
+        "formats.markdown",
+        "formats.hcl",
+        "formats.yaml",
+        "readers.sqlite.snapshot",
+        "runtime.secrecy.assignments",
+    ):
+        import_module(f"policy_engine.{module}")
     # What every case needs is loaded once, before the forks.
     policy_engine.loads(f"{HEAD}rule r {{ require matches(text, 'b') }}\ngate g {{ r }}").check(inputs=given).render(
         "json"

@@ -79,7 +79,7 @@ def cases(size):
             'coverage("a")',
             repeating("a", folders, '<class filename="a"/>', many, "</packages></coverage>"),
         ),
-        "unlisted tests": ('junit("*")', copies('<testsuite tests="99999" skipped="99999"/>', many // 100)),
+        "unlisted tests": ('junit("*")', copies('<testsuite tests="99999" skipped="99999"/>', 1 + many // 100)),
         "filled message": ('sarif("a")', log(results=[{"message": message}])),
         "chain of bases": ('sarif("a")', log(results=[placed] * (many // 10), originalUriBaseIds=bases)),
         "owners": (

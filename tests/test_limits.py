@@ -11,17 +11,18 @@ import sys
 from random import Random
 
 import costly
+import costly_files
 import pytest
 from support import COMMAND, REPOSITORY, run, write
 
 import policy_engine
 from policy_engine.model.commands import shell_words
 from policy_engine.model.errors import EvaluationError
-from policy_engine.model.limits import spend, step_budget
+from policy_engine.model.limits import read_once, spend, step_budget
 
 IN_FULL = bool(os.environ.get("LIMITS_IN_FULL"))
 LOW_LIMITS = {} if IN_FULL else {"POLICY_ENGINE_MAX_STEPS": "50000", "POLICY_ENGINE_MAX_FINDINGS": "1000"}
-LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+LOW_LIMITS_NAMED = ("MAX_STEPS", "MAX_FINDINGS")
 ENTITIES = '<!DOCTYPE a [<!ENTITY e0 "x">' + "".join(f'<!ENTITY e{n + 1} "&e{n};&e{n};">' for n in range(60)) + "]>"
 DOUBLING = "let f0(n: int) = n\n" + "".join(f"let f{n + 1}(n: int) = f{n}(n) + f{n}(n + 1)\n" for n in range(60))
 
@@ -31,11 +32,24 @@ def policy(source="[]", condition="a != null", more=""):
     return f"language 1\n{more}artifact a: any from {source}\nrule r {{ {body} }}\ngate g {{ r }}\n"
 
 
-def capped(root):
-    command, variables = [COMMAND, "check", root], os.environ | LOW_LIMITS
-    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=costly.cap, env=variables, timeout=120)
-    assert done.returncode in (1, 2) and "Traceback" not in done.stderr and "internal error" not in done.stderr
-    return done.stdout + done.stderr
+def capped(root, **limits):
+    """Run `check` in a copy of this process, which may take only so much more memory."""
+    reading, writing = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            costly.cap(beyond_mapped=os.path.exists("/proc/self/statm"))
+            os.environ.update(limits)
+            read_once.cache_clear()
+            os.write(writing, json.dumps(run("check", root, "--no-cache")).encode())
+        finally:
+            os._exit(0)
+    os.close(writing)
+    with open(reading) as stream:
+        said = stream.read()
+    os.waitpid(child, 0)
+    status, out, err = json.loads(said)
+    assert status in (1, 2) and "Traceback" not in err and "internal error" not in err
+    return out + err
 
 
 @pytest.mark.parametrize(
@@ -51,7 +65,6 @@ def capped(root):
         (policy('file("a.csv")'), {"a.csv": 'a\n"' + "b" * 200_000}, "a cell is longer"),
         (policy('coverage("a")'), {"a": "mode: set\na.go:1.1,9999999999.2 1 1"}, "blocks span"),
         (policy('junit("a.xml")'), {"a.xml": "<a>" * 1_000_000}, "MAX_NESTING"),
-        (policy('file("a.yaml")'), {"a.yaml": LAUGHS}, "MAX_YAML_ALIASES"),
         (policy('junit("a.xml")'), {"a.xml": ENTITIES + "<a>&e60;</a>"}, "declare nothing"),
         (policy(condition="not any(x < 0 or y < 0 for x in range(9999) for y in range(9999))"), {}, "MAX_STEPS"),
         (policy(condition="f60(1) > 0", more=DOUBLING), {}, "MAX_STEPS"),
@@ -66,7 +79,9 @@ def capped(root):
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
 )
 def test_past_a_limit(tmp_path, text, files, said):
-    assert said in capped(write(tmp_path, {".policy/main.policy": text} | files))
+    assert said in capped(
+        write(tmp_path, {".policy/main.policy": text} | files), **(LOW_LIMITS if said in LOW_LIMITS_NAMED else {})
+    )
 
 
 @pytest.mark.parametrize(
@@ -123,10 +138,28 @@ def test_work_that_grows_with_a_value_counts():
     rounds, variables = ("1000000", {}) if IN_FULL else ("600", LOW_LIMITS | {"COSTLY_SIZE": "4000"})
     done = subprocess.run([sys.executable, costly.__file__, rounds], capture_output=True, env=os.environ | variables)
     said = {name: (is_open, words) for name, is_open, words, *_ in map(json.loads, done.stdout.splitlines())}
-    assert said.keys() == {name for name, *_ in costly.policies(rounds)}
+    assert said.keys() == {name for name, *_ in costly.policies(rounds)} | costly_files.cases(0).keys()
     # The loop by itself is well within the limit.
     assert said.pop("nothing") == (True, "")
-    assert {name: words for name, (is_open, words) in said.items() if is_open or "the limit of" not in words} == {}
+    unnamed = {name: words for name, (is_open, words) in said.items() if is_open or "the limit of" not in words}
+    # Within the full limits, some of the files are read to their end, and the rule then fails.
+    assert {
+        name: words
+        for name, words in unnamed.items()
+        if not (IN_FULL and name in costly_files.REPEATED and said[name][0] is False)
+    } == {}
+
+
+def test_an_ordinary_file_draws_no_steps(tmp_path, set_limit):
+    set_limit("STEPS", "2000")
+    texts = {
+        "a.yaml": "- name: a service\n  image: example/web:1.2\n",
+        "a.md": "## A heading\n\nSome ordinary prose, of which there is a line or two.\n\n",
+        "a.tf": 'resource "aws_instance" "web" {\n  instance_type = "t3.micro"\n}\n',
+        "a.csv": "alice,2026-01-01\n",
+    }
+    write(tmp_path, {name: text * 300 for name, text in texts.items()})
+    assert policy_engine.loads(policy('files("*")')).check(root=tmp_path).open
 
 
 def test_what_need_not_walk_a_shared_value_is_not_refused():

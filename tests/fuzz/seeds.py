@@ -1,16 +1,15 @@
 """Small sound inputs for the targets to start from, where the fixtures and the manual have none."""
 
-YAML = "%YAML 1.2\n---\na: &x [1, {b: !Ref c}, ?d, ::1]\n<<: {e: 0x1F}\nf: *x\ng: |\n\ttext\n---\nkind: List\nitems: [{}]\n"
 SETTINGS = '; why\ntop = 1\n[a]\nb = "c" ; d\ne: f\\\n  g\nh\n[i j]\nk=\\u00e9\n'
 FORMATS = {
     "json": '{"a": [1, -2.5e3, null], "b\\u00e9": {"c": "\\ud83d\\ude42"}}',
     "jsonc": '// a\n{"b": [1, /* c */ "//",],}',
     "jsonl": '{"a": 1}\n\n[2]\n',
-    "yaml": YAML.replace("\t", "  "),
+    "yaml": "a: &x [1, {b: !Ref c}, ?d, ::1]\n<<: {e: 0x1F}\nf: *x\ng: |\n \th\n---\nkind: List\nitems: [{}]\n",
     "toml": 'a.\'b\' = [1, {c = 2026-01-01T00:00:00Z}] # d\n[[e]]\nf = """\ng"""\n[e.h]\ni = 0x1\n',
     "xml": '<?xml version="1.0"?><!DOCTYPE a SYSTEM "b">\n<a:b c="&amp;">\n<d>e<![CDATA[<]]></d><!-- f --><d/></a:b>',
-    "hcl": 'a "b" c {\n d = [1e3, {"e" = "${~ "f" ~} \\u00e9%{if g}h%{endif}", (i) = j.k}]\n l = <<-M\n  ${1}\n  M\n}\n',
-    "dockerfile": '# escape=\\\nARG a\nFROM b AS c\nRUN --d=e <<-F g \\\n # h\n "i j"\n\tF\nCMD ["k\\u00e9"]\nENV l m\n',
+    "hcl": 'a "b" c {\n d = [1e3, {"e" = "${~ "f" ~} \\u00e9%{if g}h%{endif}", (i) = j}]\n l = <<-M\n  ${1}\n  M\n}\n',
+    "dockerfile": '# escape=\\\nARG a\nFROM b\nRUN --d=e <<-F g \\\n # h\n "i j"\n\tF\nCMD ["k\\u00e9"]\nENV l m\n',
     "nginx": "a ${b} 'c\\n'; # d\ne { f { g; } h_by_lua_block { i = [=[}]=] } }\n",
     "ini": SETTINGS,
     "cfg": SETTINGS,

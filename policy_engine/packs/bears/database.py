@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from ...model.errors import EvaluationError, InputInvalid, InputMissing
 from ...model.limits import Pay
 from ...project.files import Project
-from ...readers.sqlite.tables import size_of, stored_table, table_names
+from ...readers.sqlite import size_of
+from ...readers.sqlite.tables import stored_table, table_names
 
 if TYPE_CHECKING:
     from sqlite3 import Connection

@@ -13,7 +13,7 @@ from urllib.parse import quote
 from ...model.errors import EvaluationError, InputInvalid, InputMissing
 from ...model.limits import require_size
 from ...project.files import Project
-from .tables import size_of
+from . import size_of
 
 _LOCK_WAIT_SECONDS = 0.25
 _SMALLEST_DATABASE_BYTES = 512

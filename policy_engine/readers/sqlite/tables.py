@@ -10,6 +10,7 @@ from ...model.wording import quoted
 from ...project.files import Project
 from ...project.paths import normalise
 from ...project.registry import Registry
+from . import size_of
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -29,11 +30,6 @@ def sqlite(project: Project, path: str, table: str) -> list[Any]:
         rows = _table_rows(database, table, path, pay)
     project.place(rows, path)
     return rows
-
-
-def size_of(database: "Connection") -> int:
-    size: int = database.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[0]
-    return size
 
 
 def table_names(database: "Connection") -> list[str]:
