@@ -45,8 +45,9 @@ _CONTEXTS = (
     r"(?<![\w+/=.-])(?=[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6}){0,2}(?![\w+/=.-]))(?!(?:[A-Za-z0-9+]*+/){6})"
     r"(?=[^A-Z]{0,40}+[A-Z])(?=[^a-z]{0,40}+[a-z])(?=[^0-9]{0,63}+[0-9])([A-Za-z0-9+/]++)",
 )
-# Every shape has one of these in it. Most text has none, and is spared the search.
-_SIGNS = "|".join(NAME_PARTS) + r"|bearer|basic |://|-u|mysql|mariadb|eyj|[a-z0-9_+/-]{20}"
+# Every shape has one of these in it, or a long word. Most text has none, and is spared the search.
+_SIGNS = (*NAME_PARTS, "bearer", "basic ", "://", "-u", "mysql", "mariadb", "eyj")
+_LONG_WORD = r"[a-z0-9_+/-]{20}"
 # These look like signs and are part of no shape or name. Records are full of them.
 _FALSE_SIGNS = r'(?:^|")(?:[0-9a-f]{20,64}|authors?)(?:"|\Z)'
 
@@ -75,8 +76,14 @@ def masked(text: str) -> str:
 
 
 def may_hold_secrets(text: str) -> bool:
-    signs = _signs()
-    return bool(signs.search(text.lower()) and signs.search(re.sub(_FALSE_SIGNS, '"', text).lower()))
+    return _has_a_sign(text.lower()) and _has_a_sign(re.sub(_FALSE_SIGNS, '"', text).lower())
+
+
+def _has_a_sign(text: str) -> bool:
+    for sign in _SIGNS:
+        if sign in text:
+            return True
+    return len(text) >= 20 and re.search(_LONG_WORD, text) is not None
 
 
 def masked_value(value: Any, field: str = "") -> Any:
@@ -132,11 +139,6 @@ def shown_argv(argv: Sequence[str], public: str) -> list[str]:
 def _without_secret(found: re.Match[str]) -> str:
     start, end = found.span(found.lastindex or 0)
     return found.string[found.start() : start] + MASK + found.string[end : found.end()]
-
-
-@cache
-def _signs() -> re.Pattern[str]:
-    return re.compile(_SIGNS)
 
 
 @cache

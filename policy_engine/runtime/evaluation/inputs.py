@@ -10,6 +10,7 @@ from ...model.grades import FAILED, UNAVAILABLE
 from ...model.tuples import LightTuple
 from ...model.validation import mismatches
 from ...model.values import revive
+from ...project.documents import Document
 from ...project.files import Project
 from ..plan import InputPlan
 from .attestation import is_all_signed, sealed, signed_part
@@ -146,16 +147,17 @@ def stated_value(first: Evaluation, name: str) -> Any:
 def _read(evaluation: Evaluation, name: str, plan: InputPlan, reading: Reading) -> Any:
     project, given = evaluation.project, evaluation.request.inputs
     documents = project.memory.documents
+    if name in given and not isinstance(value := given[name], Deferred):
+        documents.append(document := Document(value, None))
+        reading.documents = [document]
+        return value
     before = len(documents)
     try:
-        if name not in given:
-            value = evaluation.code[plan.read](evaluation)
-            # What `from` computes is about to be walked, and may hold one part any number of times.
-            return value if value is reading.from_reader else weighed(evaluation.steps, value, 1, TEXT_COMPARED)
-        if isinstance(given[name], Deferred):
+        if name in given:
             return given[name].read(project)
-        project.place(given[name], None)
-        return given[name]
+        value = evaluation.code[plan.read](evaluation)
+        # What `from` computes is about to be walked, and may hold one part any number of times.
+        return value if value is reading.from_reader else weighed(evaluation.steps, value, 1, TEXT_COMPARED)
     finally:
         if len(documents) > before:
             of_others = {id(each) for other in evaluation.readings.values() for each in other.documents}
@@ -163,9 +165,9 @@ def _read(evaluation: Evaluation, name: str, plan: InputPlan, reading: Reading) 
 
 
 def _validate(evaluation: Evaluation, name: str, plan: InputPlan, value: Any) -> None:
-    partial = evaluation.attested_only or (evaluation.request.is_test and plan.typed_by_reader)
     if evaluation.code[plan.accepts](value, id(value) in evaluation.project.memory.plain):
         return
+    partial = evaluation.attested_only or (evaluation.request.is_test and plan.typed_by_reader)
     found = list(islice(mismatches(plan.type, value, partial=partial), MAX_MISMATCHES + 1))
     notes = [Note(plan.origin, "input-invalid", FAILED, each.message(name), each.fix, each.site) for each in found]
     if found and not isinstance(value, list | dict):

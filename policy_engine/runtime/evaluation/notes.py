@@ -121,17 +121,16 @@ class Notebook:
     ) -> None:
         """Note a false condition. It stays noted if its wording or its want cannot be computed; that is noted too."""
         self.require_room()
-        place = self._attempt(origin, site)
+        place = site and self._attempt(origin, site)
         wording = self._attempt(origin, message) or fallback
         named = (code and self._attempt(origin, code)) or origin.code
         advice = fix and self._attempt(origin, fix)
         fields = want and self._attempt(origin, want)
         wanted = Want(**fields) if fields else None
-        self._pay_for(wording, named, advice, *(fields or {}).values())
-        about = site_at(*item()) if item else None
-        self.notes.append(
-            Note(origin, named, origin.grade, wording, advice, place and site_at(*place), want=wanted, item=about)
-        )
+        if fields or len(wording) + len(named) + len(advice or "") > _FREE_CHARACTERS:
+            self._pay_for(wording, named, advice, *(fields or {}).values())
+        at, about = place and site_at(*place), site_at(*item()) if item else None
+        self.notes.append(Note(origin, named, origin.grade, wording, advice, at, None, None, False, wanted, about))
 
     def error(self, origin: Origin, error: Exception, site: tuple[Any, Any] | None = None) -> None:
         self.require_room()
@@ -157,9 +156,9 @@ class Notebook:
         if length > _FREE_CHARACTERS:
             spend(self._steps, (length - _FREE_CHARACTERS) // 2)
 
-    def _attempt(self, origin: Origin, compute: Callable[[], Any] | None) -> Any:
+    def _attempt(self, origin: Origin, compute: Callable[[], Any]) -> Any:
         try:
-            return compute() if compute else None
+            return compute()
         except Exception as error:
             self.error(origin, error)
             return None

@@ -7,7 +7,7 @@ from ...model.grades import FAILED, PROVISIONAL, UNAVAILABLE, VERIFIED, WARN
 from ..evaluation.lazy import LazyEvaluation
 from ..evaluation.notes import ENGINE_CODES, Note, Notebook, notes_of
 from ..evaluation.state import Evaluation
-from ..plan import Link, MemberPlan
+from ..plan import Code, Link, MemberPlan
 
 NOTHING: frozenset[str] = frozenset()
 
@@ -75,12 +75,17 @@ class _Round:
         return outcome
 
     def _gate(self, plan: MemberPlan, without: frozenset[str]) -> Outcome:
-        parts = [None if link.name in without else self._member(link, without) for link in plan.links]
+        parts: list[Outcome | None] = []
+        has_applied = False
+        for link in plan.links:
+            if link.name in without:
+                part = None
+            else:
+                part = self._applied(link, without) if link.when is None else self._member(link, link.when, without)
+            parts.append(part)
+            has_applied |= part is not None and not link.warns
         notes = []
-        for part, link in zip(parts, plan.links, strict=True):
-            if part is not None and not link.warns:
-                break
-        else:
+        if not has_applied:
             notes.append(Note(plan.origin, "nothing-applied", UNAVAILABLE, f"no rule of `{plan.name}` applied"))
         for mode in plan.reported_modes:
             try:
@@ -89,9 +94,9 @@ class _Round:
                 notes += [note for note in notes_of(error, plan.origin) if note.code == "wrong-mode"]
         return Outcome(plan, notes, parts)
 
-    def _member(self, link: Link, without: frozenset[str]) -> Outcome | None:
+    def _member(self, link: Link, when: Code, without: frozenset[str]) -> Outcome | None:
         try:
-            if link.when is not None and not self.evaluation.code[link.when](self.evaluation):
+            if not self.evaluation.code[when](self.evaluation):
                 return None
         except Exception as error:
             return self._undecided(link, without, list(notes_of(error, link.origin)))

@@ -24,8 +24,11 @@ _LONGEST_TEXT = 1 << 20
 # Most checks need none of these patterns, so `re` compiles each at its first use.
 _HUNTING = r"(?<![a-z])(?:secret|credential|passw(?:or)?d|token|leak|(?:api|access|private)[ _-]?key)s?(?![a-z])"
 _HUNTING_PARTS = ("secret", "credential", "passw", "token", "leak", "key")
-# Records are full of `passed` and `author`.
-_UNLESS_ORDINARY = {"pass": rb"pass(?!e[ds]|ing|ive)", "auth": rb"auth(?!ors?\b)"}
+# Records are full of `passed`, `passes`, `passing`, `passive` and `author`. RE2 cannot look ahead.
+_UNLESS_ORDINARY = {
+    "pass": r"pass(?:[^ei]|e[^ds]|i(?:[^nv]|n[^g]|v[^e])|.{0,2}$)",
+    "auth": r"auth(?:[^o]|o[^r]|or(?:[a-rt-z0-9_]|s\w)|o?$)",
+}
 _TOKEN = r"[\w+/~-]{12,}+={0,2}"
 _RANDOM = r"(?<![A-Za-z0-9])(?=[A-Za-z]*+[0-9])[A-Za-z0-9]{10,}+|[A-Za-z0-9]{24,}+"
 _DIGEST = r"[0-9a-f]{12}|[0-9a-f]{40}|[0-9a-f]{64}"
@@ -34,8 +37,10 @@ _DIGEST = r"[0-9a-f]{12}|[0-9a-f]{40}|[0-9a-f]{64}"
 def hunts_secrets(rule: MemberPlan, note: Note) -> bool:
     """Whether a finding is about a secret, to go by the words of the rule that made it."""
     words = f"{rule.name} {rule.title or ''} {note.code} {note.message[:300]}".lower()
-    may_hunt = note.code not in ENGINE_CODES and any(map(words.__contains__, _HUNTING_PARTS))
-    return may_hunt and re.search(_HUNTING, words) is not None
+    for part in _HUNTING_PARTS:
+        if part in words:
+            return note.code not in ENGINE_CODES and re.search(_HUNTING, words) is not None
+    return False
 
 
 class Secrets:
@@ -46,8 +51,8 @@ class Secrets:
         self._starts = {each[:_SHORTEST] for each in self._spellings}
 
     @classmethod
-    def of(cls, evaluation: Evaluation, notes: Iterable[tuple[MemberPlan, Note]]) -> "Secrets":
-        """Gather them from all that was read, and from what the findings point at."""
+    def of(cls, evaluation: Evaluation, rules: list[MemberPlan], notes: list[Note]) -> "Secrets":
+        """Gather them from all that was read, and from what the notes point at. `rules` has the rule of each."""
         named: set[str] = set()
         pointed_at: list[str] = []
         hunted: set[str] = set()
@@ -57,10 +62,10 @@ class Secrets:
             if words := {each for each in named if each.isalpha() and each.islower()}:
                 named -= _in_the_open(words, _worth_searching(evaluation, by_type=False))
             pointed_at = [each for each in values if isinstance(each, str) and len(each) < _LONGEST_TEXT]
-        for rule, note in notes:
+        for number, note in enumerate(notes):
             texts = _texts_at(note.site, named)
             pointed_at += texts
-            if hunts_secrets(rule, note):
+            if hunts_secrets(rules[number], note):
                 hunted.update([note.message, *texts])
         for document in evaluation.project.memory.documents:
             # In a property list a name is a sibling of its value, which only the text shows.
@@ -165,11 +170,16 @@ def _worth_searching(evaluation: Evaluation, *, by_type: bool = True) -> list[An
 
 def _may_name_a_secret(content: bytes | None) -> bool:
     """Searching bytes is far quicker than walking what they were parsed to. UTF-16 has zeros between its letters."""
-    text = (content or b"\0").lower()
-    return b"\0" in text or any(
-        word.encode() in text and (word not in _UNLESS_ORDINARY or re.search(_UNLESS_ORDINARY[word], text))
-        for word in NAME_PARTS
-    )
+    if not content or b"\0" in content:
+        return True
+    patterns = [_UNLESS_ORDINARY.get(word, word).encode() for word in NAME_PARTS]
+    if len(content) > _LONGEST_TEXT:
+        import re2
+
+        (options := re2.Options()).encoding = re2.Options.Encoding.LATIN1
+        return re2.search(b"(?i)" + b"|".join(patterns), content, options) is not None
+    text = content.lower()
+    return any(word.encode() in text and re.search(each, text) for word, each in zip(NAME_PARTS, patterns, strict=True))
 
 
 def _shared_start(one: str, other: str) -> str:

@@ -1,8 +1,9 @@
 """Turns a graded gate into a verdict. Lines and digests wait until someone asks for them."""
 
-from collections.abc import Iterator
-from functools import cache, partial
-from itertools import islice
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
+from itertools import count, islice, repeat
 from typing import TYPE_CHECKING, Any
 
 from ...model.digests import sha256_of
@@ -16,7 +17,7 @@ from ..evaluation.state import Evaluation, Reading
 from ..plan import InputPlan, MemberPlan, ModesPlan
 from .judging import Outcome, judge
 from .locator import Locator
-from .verdict import Details, Finding, Judgement, RuleResult, Summary
+from .verdict import Finding, Judgement, RuleResult, Summary
 
 if TYPE_CHECKING:
     from .excerpts import Excerpts
@@ -31,16 +32,13 @@ def evaluate(evaluation: Evaluation, name: str) -> Judgement:
 
 def summarise(evaluation: Evaluation, name: str) -> Summary:
     outcome = _with_warnings(evaluation, judge(evaluation, name))
-    found = _Findings(evaluation, outcome)
     plan, request = outcome.plan, evaluation.request
-    report = {}
+    details = _Details(evaluation, outcome)
     if plan.reports:
-        evaluation.grades = {each: GRADES[grade].value for each, grade in found.grades().items()}
-        report = {key: _computed(evaluation, code) for key, code in plan.reports}
-    params = {param: _value(evaluation, param) for param in plan.params} if plan.params else {}
+        evaluation.grades = details.grades()
+        details.reported = {key: _computed(evaluation, code) for key, code in plan.reports}
+    params = details.given = {param: _value(evaluation, param) for param in plan.params} if plan.params else {}
     now = time_text(request.now) if request.now and request.now_was_read else None
-    shown = (lambda: found.masks().hide), partial(found.reported, report), partial(_shown, params)
-    details = Details(found.findings, found.rules, found.skipped, found.inputs, found.excerpts, *shown, found.applied)
     grade, accepts = GRADES[outcome.grade], GRADES[plan.accepts or PROVISIONAL]
     return Summary(name, grade, accepts, _mode(evaluation), params, now, evaluation.plan.sha256, details)
 
@@ -51,7 +49,7 @@ def answer(evaluation: Evaluation, name: str) -> tuple[Any, tuple[Finding, ...]]
     try:
         return _written(evaluation, evaluation.code[plan.body or ""](evaluation)), ()
     except Exception as error:
-        return None, _Findings(evaluation, Outcome(plan, list(notes_of(error, plan.origin)), [])).findings()
+        return None, _Details(evaluation, Outcome(plan, list(notes_of(error, plan.origin)), [])).findings()
 
 
 def _with_warnings(evaluation: Evaluation, outcome: Outcome) -> Outcome:
@@ -63,12 +61,6 @@ def _with_warnings(evaluation: Evaluation, outcome: Outcome) -> Outcome:
         return outcome
     notes = [Note(plan.origin, warnings[message], WARN, message) for message in sorted(warnings)[:_MOST_WARNINGS]]
     return outcome.replacing(outcome.notes + notes, outcome.parts)
-
-
-def _shown(params: dict[str, Any]) -> dict[str, Any]:
-    from ...model.masking import masked_value
-
-    return {name: masked_value(value, name) for name, value in params.items()}
 
 
 def _computed(evaluation: Evaluation, code: str) -> Any:
@@ -85,56 +77,53 @@ def _written(evaluation: Evaluation, value: Any) -> Any:
 
 def _mode(evaluation: Evaluation) -> str | None:
     """The policy's own mode if it was read, or else that of an import."""
-    modes = [name for name in evaluation if isinstance(evaluation.plan.values.get(name), ModesPlan)]
-    return str(evaluation[min(modes, key=lambda name: (name.count("."), name))]) if modes else None
+    chosen = None
+    for name in evaluation:
+        is_mode = type(evaluation.plan.values.get(name)) is ModesPlan
+        if is_mode and (chosen is None or (name.count("."), name) < (chosen.count("."), chosen)):
+            chosen = name
+    return chosen and str(evaluation[chosen])
 
 
-class _Findings:
-    __slots__ = (
-        "_evaluation",
-        "_excerpts",
-        "_findings",
-        "_masks",
-        "_notes",
-        "_outcomes",
-        "_report",
-        "_rules",
-        "_top",
-    )
+class _Details:
+    """Works out each part of a verdict when it is first asked for."""
+
+    reported: dict[str, Any] = {}  # noqa: RUF012
+    given: dict[str, Any] = {}  # noqa: RUF012
+    _tree: "_Tree | None" = None
+    _findings: tuple[Finding, ...] | None = None
+    _rules: tuple[RuleResult, ...] | None = None
+    _excerpts: "Excerpts | None" = None
+    _report: dict[str, Any] | None = None
 
     def __init__(self, evaluation: Evaluation, top: Outcome) -> None:
         self._evaluation = evaluation
         self._top = top
-        self._outcomes: dict[str, list[Outcome]] = {}
-        self._notes: dict[str, list[Note]] | None = None
-        self._findings: tuple[Finding, ...] | None = None
-        self._rules: tuple[RuleResult, ...] | None = None
-        self._excerpts: Excerpts | None = None
-        self._masks: _Masks | None = None
-        self._report: dict[str, Any] | None = None
 
-    def grades(self) -> dict[str, int]:
-        return {name: min(each.grade for each in outcomes) for name, outcomes in self._by_name().items()}
+    def grades(self) -> dict[str, str]:
+        outcomes = self._walked().outcomes
+        return {name: GRADES[min(each.grade for each in outcomes[name])].value for name in outcomes}
 
     def findings(self) -> tuple[Finding, ...]:
         if self._findings is None:
-            notes = [note for each in self._noted().values() for note in each]
-            locator = Locator(self._evaluation, notes, self.masks().hide)
-            self._findings = tuple([Finding(note, locator, number) for number, note in enumerate(notes)])
+            tree = self._walked()
+            locator = Locator(self._evaluation, tree.notes, tree.hide)
+            self._findings = tuple(map(Finding, tree.notes, repeat(locator), count()))
         return self._findings
 
     def rules(self) -> tuple[RuleResult, ...]:
         if self._rules is None:
-            notes, findings, top = self._noted(), iter(self.findings()), self._top.plan
+            tree, findings, top = self._walked(), iter(self.findings()), self._top.plan
+            counts = Counter(plan.name for plan in tree.owners)
             self._rules = tuple(
-                _result(outcomes, tuple(islice(findings, len(notes[name]))))
-                for name, outcomes in self._by_name().items()
-                if notes[name] or name != top.name or top.kind != "gate"
+                _result(outcomes, tuple(islice(findings, counts[name])))
+                for name, outcomes in tree.outcomes.items()
+                if counts[name] or name != top.name or top.kind != "gate"
             )
         return self._rules
 
     def skipped(self) -> tuple[str, ...]:
-        by_name = self._by_name()
+        by_name = self._walked().outcomes
         linked = (
             link.name for outcomes in by_name.values() for each in outcomes if each.parts for link in each.plan.links
         )
@@ -143,7 +132,7 @@ class _Findings:
     def applied(self) -> dict[str, set[str]]:
         return {
             name: {part.plan.name for each in outcomes for part in filter(None, each.parts)}
-            for name, outcomes in self._by_name().items()
+            for name, outcomes in self._walked().outcomes.items()
         }
 
     def inputs(self) -> list[dict[str, Any]]:
@@ -168,50 +157,61 @@ class _Findings:
             contents = memory.contents | {
                 each.file: each.content for each in memory.documents if each.file and each.content
             }
-            pairs = zip(self.masks().owned(), self.findings(), strict=True)
-            hunted = {
-                (each.file, each.line) for owned, each in pairs if hunts_secrets(*owned) and each.file and each.line
-            }
-            self._excerpts = Excerpts(contents, self.masks().secrets(), hunted)
+            tree = self._walked()
+            found = zip(map(hunts_secrets, tree.owners, tree.notes), self.findings(), strict=True)
+            hunted = {(each.file, each.line) for is_hunted, each in found if is_hunted and each.file and each.line}
+            self._excerpts = Excerpts(contents, tree.secrets(), hunted)
         return self._excerpts
 
-    def reported(self, report: dict[str, Any]) -> dict[str, Any]:
+    def report(self) -> dict[str, Any]:
         if self._report is None:
-            self._report = {name: self.masks().hidden_in(value) for name, value in report.items()}
+            self._report = {name: self._walked().hidden_in(value) for name, value in self.reported.items()}
         return self._report
 
-    def masks(self) -> "_Masks":
-        if self._masks is None:
-            self._masks = _Masks(self._evaluation, self._by_name(), self._noted())
-        return self._masks
+    def params(self) -> dict[str, Any]:
+        from ...model.masking import masked_value
 
-    def _by_name(self) -> dict[str, list[Outcome]]:
-        """Every outcome after those it rests on. One name has several if gates reach it in different ways."""
-        if not self._outcomes:
-            by_name: dict[str, list[Outcome]] = {}
-            _gather(self._top, by_name)
-            self._outcomes = by_name
-        return self._outcomes
+        return {name: masked_value(value, name) for name, value in self.given.items()}
 
-    def _noted(self) -> dict[str, list[Note]]:
-        if self._notes is None:
-            self._notes = {name: _notes(outcomes) for name, outcomes in self._by_name().items()}
-        return self._notes
+    def hide(self) -> Callable[[str], str]:
+        return self._walked().hide
+
+    def _walked(self) -> "_Tree":
+        if self._tree is None:
+            self._tree = _Tree(self._evaluation, self._top)
+        return self._tree
 
 
-class _Masks:
-    """Hides the secrets that a check has met. Findings hold this, and it holds none, so they make no cycle."""
+class _Tree:
+    """A gate's outcomes and notes in order, and the secrets to hide in them.
 
-    __slots__ = ("_evaluation", "_hidden", "_known", "_notes", "_outcomes")
+    Findings hold this, and it holds none, so they make no cycle.
+    """
 
-    def __init__(
-        self, evaluation: Evaluation, outcomes: dict[str, list[Outcome]], notes: dict[str, list[Note]]
-    ) -> None:
+    __slots__ = ("_evaluation", "_hidden", "_known", "notes", "outcomes", "owners")
+
+    def __init__(self, evaluation: Evaluation, top: Outcome) -> None:
         self._evaluation = evaluation
-        self._outcomes = outcomes
-        self._notes = notes
         self._known: Secrets | None = None
         self._hidden: dict[str, str] = {}
+        # Every outcome comes after those it rests on. One name has several if gates reach it in different ways.
+        self.outcomes: dict[str, list[Outcome]] = {}
+        self._gather(top)
+        self.notes: list[Note] = []
+        self.owners: list[MemberPlan] = []  # the rule or gate of each note
+        for outcomes in self.outcomes.values():
+            first = outcomes[0]
+            if notes := _notes(outcomes) if first.parts or len(outcomes) > 1 else first.notes:
+                self.notes += notes
+                self.owners += [first.plan] * len(notes)
+
+    def _gather(self, outcome: Outcome) -> None:
+        name, known = outcome.plan.name, self.outcomes
+        if name not in known or outcome not in known[name]:
+            for part in outcome.parts:
+                if part is not None:
+                    self._gather(part)
+            known.setdefault(name, []).append(outcome)
 
     def hide(self, text: str) -> str:
         if text not in self._hidden:
@@ -227,11 +227,8 @@ class _Masks:
 
     def secrets(self) -> "Secrets":
         if self._known is None:
-            self._known = _secrets_class().of(self._evaluation, self.owned())
+            self._known = _secrets_class().of(self._evaluation, self.owners, self.notes)
         return self._known
-
-    def owned(self) -> Iterator[tuple[MemberPlan, Note]]:
-        return ((self._outcomes[name][0].plan, note) for name, notes in self._notes.items() for note in notes)
 
 
 @cache
@@ -242,17 +239,7 @@ def _secrets_class() -> "type[Secrets]":
     return Secrets
 
 
-def _gather(outcome: Outcome, by_name: dict[str, list[Outcome]]) -> None:
-    if outcome not in by_name.get(outcome.plan.name, ()):
-        for part in outcome.parts:
-            if part is not None:
-                _gather(part, by_name)
-        by_name.setdefault(outcome.plan.name, []).append(outcome)
-
-
 def _notes(outcomes: list[Outcome]) -> list[Note]:
-    if len(outcomes) == 1 and not outcomes[0].parts:
-        return outcomes[0].notes
     notes = list(outcomes[0].notes)
     for outcome in outcomes[1:]:
         known = {note[:4] for note in notes}

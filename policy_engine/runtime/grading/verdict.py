@@ -1,6 +1,8 @@
 """The answer to a check."""
 
 from collections.abc import Callable
+from functools import partial
+from types import SimpleNamespace
 from typing import Any, NamedTuple, Protocol
 
 from ...model.grades import GRADES, RANKS, WARN, Grade
@@ -157,18 +159,29 @@ class RuleResult(NamedTuple):
         return entry | {key: value for key, value in more.items() if value}
 
 
-class Details(NamedTuple):
+class Details(Protocol):
     """The parts of a verdict that cost something, and so are worked out only when asked for."""
 
-    findings: Callable[[], tuple[Finding, ...]]
-    rules: Callable[[], tuple[RuleResult, ...]]
-    skipped: Callable[[], tuple[str, ...]]
-    inputs: Callable[[], list[dict[str, Any]]]
-    excerpts: Callable[[], Lines]
-    hide: Callable[[], Callable[[str], str]]  # masks the secrets that the check has met
-    report: Callable[[], dict[str, Any]]
-    params: Callable[[], dict[str, Any]]  # as they are shown, less any secret
-    applied: Callable[[], dict[str, set[str]]]  # of each gate's members or rule's needs, those that were not skipped
+    def findings(self) -> tuple[Finding, ...]: ...
+
+    def rules(self) -> tuple[RuleResult, ...]: ...
+
+    def skipped(self) -> tuple[str, ...]: ...
+
+    def inputs(self) -> list[dict[str, Any]]: ...
+
+    def excerpts(self) -> Lines: ...
+
+    def report(self) -> dict[str, Any]: ...
+
+    def hide(self) -> Callable[[str], str]:
+        """Give a function that masks the secrets that the check has met."""
+
+    def params(self) -> dict[str, Any]:
+        """Give the params as they are shown, less any secret."""
+
+    def applied(self) -> dict[str, set[str]]:
+        """Give, of each gate's members or rule's needs, those that were not skipped."""
 
 
 class Summary(NamedTuple):
@@ -187,11 +200,13 @@ class Summary(NamedTuple):
         """Give a copy that has its details worked out, and so no longer needs the evaluation."""
         from ...model.masking import masked
 
-        details, lines = Details._make(_Known(part()).give for part in self.details), _KeptLines()
+        details, lines = self.details, _KeptLines()
         for file, line in {(each.file, each.line) for each in details.findings()}:
             for number in range(line - LINES_AROUND, line + LINES_AROUND + 1) if file and line else ():
                 lines[file or "", number] = details.excerpts().line(file or "", number)
-        return self._replace(details=details._replace(excerpts=_Known(lines).give, hide=_Known(masked).give))
+        known = {name: getattr(details, name)() for name in vars(Details) if not name.startswith("_")}
+        known |= {"excerpts": lines, "hide": masked}
+        return self._replace(details=SimpleNamespace(**{name: partial(_same, each) for name, each in known.items()}))
 
 
 class Judgement:
@@ -200,8 +215,9 @@ class Judgement:
     __slots__ = ("_details", "_grade", "accepts", "gate", "mode", "now", "params", "policy_sha256")
 
     def __init__(self, summary: Summary) -> None:
-        self.gate, self._grade, self.accepts, self.mode, self.params = summary[:5]
-        self.now, self.policy_sha256, self._details = summary[5:]
+        self.gate, self._grade, self.accepts, self.mode, self.params, self.now, self.policy_sha256, self._details = (
+            summary
+        )
 
     @property
     def grade(self) -> Grade:
@@ -263,8 +279,5 @@ class Judgement:
         return f"<Verdict {self.gate}: {'open' if self.open else 'closed'}, {self.grade}>"
 
 
-class _Known(NamedTuple):
-    value: Any
-
-    def give(self) -> Any:
-        return self.value
+def _same(value: Any) -> Any:
+    return value
