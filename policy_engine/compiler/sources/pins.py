@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from ...git.command import COMMIT_ID
 from ...model.errors import InputInvalid
 from ...model.wording import quoted
 
@@ -22,7 +23,7 @@ class Pin(NamedTuple):
     digest: str
 
 
-_SHAPES = {"source": ".+", "ref": ".+", "commit": "[0-9a-f]{40}|[0-9a-f]{64}", "digest": "sha256:[0-9a-f]{64}"}
+_SHAPES = {"source": ".+", "ref": ".+", "commit": COMMIT_ID, "digest": "sha256:[0-9a-f]{64}"}
 _OPTIONAL = ("ref", "commit")
 
 
