@@ -70,7 +70,8 @@ def loads(text: str, *, format: Literal["policy", "yaml"] = "policy", registry: 
     if format not in ("policy", "yaml"):
         raise wrong_call("usage", f"unknown format `{format}`", "the formats are `policy` and `yaml`")
     recipe = Recipe(format, text, ".", None, registry, os.getcwd())
-    return Policy(Program(recipe.analysis().plan(), recipe))
+    with collector_paused():
+        return Policy(Program(recipe.analysis().plan(), recipe))
 
 
 def describe_packs(*names: str, root: Root = ".") -> list[dict[str, Any]]:
