@@ -46,7 +46,10 @@ class Type(NamedTuple):
         return self.item if self.kind == "optional" else self
 
     def field(self, name: str) -> Field | None:
-        return next((field for field in self.fields if field.name == name), None)
+        for field in self.fields:
+            if field.name == name:
+                return field
+        return None
 
     def literals(self, name: str) -> tuple[str, ...]:
         """The texts of which the field must be one, if it is a choice that cannot be left out."""

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from ..model.diagnostics import Diagnostic, PolicyError
@@ -15,7 +16,7 @@ class Source:
 
     @cached_property
     def line_starts(self) -> list[int]:
-        return [0, *(offset + 1 for offset, character in enumerate(self.text) if character == "\n")]
+        return [0, *accumulate(len(line) + 1 for line in self.text.split("\n")[:-1])]
 
 
 class Span(NamedTuple):
@@ -37,6 +38,10 @@ class Span(NamedTuple):
 
     def error(self, code: str, message: str, help: str | None = None) -> PolicyError:
         return PolicyError([self.diagnostic(code, message, help)])
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """The packs' trees hold ten thousand, and this way none needs a call in Python to be loaded."""
+        return tuple.__new__, (Span, tuple(self))
 
 
 class Fragment(NamedTuple):

@@ -3,27 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, dataclass_transform
 
 from .source import Span
 
-Class = TypeVar("Class", bound=type)
 Connective = Literal["and", "or"]
 OrderOperator = Literal["<", "<=", ">", ">="]
 Comparator = Literal["==", "!=", "in", "not in", OrderOperator]
 ArithmeticOperator = Literal["+", "-", "*", "/", "//", "%"]
 
 
-@dataclass_transform(frozen_default=True)
-def node(cls: Class) -> Class:
-    """Make a dataclass that leaves comparing and printing to Node, which halves the time to import this module."""
-    cls.__doc__ = cls.__doc__ or cls.__name__  # or else `dataclass` is slow to write one
-    return dataclass(eq=False, repr=False)(cls)  # type: ignore[return-value]
+@dataclass_transform(eq_default=False)
+class _Fields:
+    """Takes its fields as a dataclass does. Real dataclasses are slow to make, and every compile would wait."""
+
+    _defaults: ClassVar[dict[str, object]] = {}  # of every field, in their order
+
+    def __init_subclass__(cls) -> None:
+        cls._defaults = cls._defaults | {name: vars(cls).get(name) for name in cls.__annotations__}
+
+    def __init__(self, *values: object, **named: object) -> None:
+        self.__dict__ = own = self._defaults.copy()
+        own.update(zip(self._defaults, values, strict=False), **named)
 
 
-@node
-class Node:
+class Node(_Fields):
     span: Span
 
     def content(self) -> dict[str, Any]:
@@ -58,7 +62,6 @@ class Node:
         return f"{type(self).__name__}({', '.join(map(repr, self.content().values()))})"
 
 
-@node
 class Name(Node):
     """A name, possibly dotted, or a quoted label."""
 
@@ -68,33 +71,27 @@ class Name(Node):
 # Types
 
 
-@node
 class TypeNode(Node):
     pass
 
 
-@node
 class NamedType(TypeNode):
     name: str
     argument: TypeNode | None = None
 
 
-@node
 class OptionalType(TypeNode):
     inner: TypeNode
 
 
-@node
 class ChoiceType(TypeNode):
     choices: tuple[str, ...]
 
 
-@node
 class UnionType(TypeNode):
     variants: tuple[TypeNode, ...]
 
 
-@node
 class Field(Node):
     """A record's field, a function's parameter, a payload's field or a machine's datum."""
 
@@ -103,7 +100,6 @@ class Field(Node):
     default: Expression | None
 
 
-@node
 class RecordType(TypeNode):
     fields: tuple[Field, ...]
     closed: bool = False
@@ -112,127 +108,106 @@ class RecordType(TypeNode):
 # Expressions
 
 
-@node
 class Expression(Node):
     pass
 
 
-@node
 class Constant(Expression):
     value: str | int | float | bool | None
 
 
-@node
 class Template(Expression):
     parts: tuple[str | Expression, ...]
 
 
-@node
 class Variable(Expression):
     name: str
 
 
-@node
 class Binding(Node):
     name: Name
     value: Expression
 
 
-@node
 class ListLiteral(Expression):
     items: tuple[Expression, ...]
 
 
-@node
 class RecordLiteral(Expression):
     base: Expression | None
     entries: tuple[Binding, ...]
 
 
-@node
 class Access(Expression):
     target: Expression
     name: Name
     safe: bool
 
 
-@node
 class Index(Expression):
     target: Expression
     key: Expression
 
 
-@node
 class OptionalPath(Expression):
     """`a.b[c]?`, which is null if any key on the way is absent."""
 
     path: Expression
 
 
-@node
 class Slice(Expression):
     target: Expression
     start: Expression | None
     stop: Expression | None
 
 
-@node
 class Call(Expression):
     callee: Expression
     arguments: tuple[Expression, ...]
     keywords: tuple[Binding, ...]
 
 
-@node
 class Not(Expression):
     operand: Expression
 
 
-@node
 class Negative(Expression):
     operand: Expression
 
 
-@node
 class Logic(Expression):
     operator: Connective
     operands: tuple[Expression, ...]
 
 
-@node
 class Comparison(Expression):
     operands: tuple[Expression, ...]
     operators: tuple[Comparator, ...]
 
 
-@node
 class Is(Expression):
     operand: Expression
     type: TypeNode
     negated: bool
 
 
-@node
 class Arithmetic(Expression):
     left: Expression
     operator: ArithmeticOperator
     right: Expression
 
 
-@node
 class Coalesce(Expression):
     value: Expression
     fallback: Expression
 
 
-@node
 class Conditional(Expression):
     then: Expression
     condition: Expression
     otherwise: Expression
 
 
-@node
 class Loop(Node):
     variable: Name
     source: Expression
@@ -244,7 +219,6 @@ class Loop(Node):
         return (self.key, self.variable) if self.key else (self.variable,)
 
 
-@node
 class Comprehension(Expression):
     element: Expression
     loops: tuple[Loop, ...]
@@ -253,7 +227,6 @@ class Comprehension(Expression):
 # Statements
 
 
-@node
 class Statement(Node):
     pass
 
@@ -261,32 +234,27 @@ class Statement(Node):
 Block = tuple[Statement, ...]
 
 
-@node
 class Let(Statement):
     name: Name
     type: TypeNode | None
     value: Expression
 
 
-@node
 class For(Statement):
     loop: Loop
     body: Block
 
 
-@node
 class If(Statement):
     condition: Expression
     then: Block
     otherwise: Block
 
 
-@node
 class Fix(Statement):
     text: Expression
 
 
-@node
 class Want(Expression):
     """What follows `wants`, and can stand nowhere else. It is written like a call, but its kind names no function."""
 
@@ -298,7 +266,6 @@ class Want(Expression):
         return Call(self.span, Variable(self.kind.span, self.kind.text), self.arguments, self.keywords)
 
 
-@node
 class Assertion(Statement):
     """A `require`, a `check` or a lineage's `pin`."""
 
@@ -312,7 +279,6 @@ class Assertion(Statement):
     want: Want | None
 
 
-@node
 class Replay(Statement):
     machine: Name
     steps: Expression
@@ -323,36 +289,30 @@ class Replay(Statement):
 # Declarations
 
 
-@node
 class Declaration(Node):
     name: Name
 
 
-@node
 class Include(Declaration):
     """Its name is the path."""
 
     for_tests: bool
 
 
-@node
 class Import(Declaration):
     path: Name
     bindings: tuple[Binding, ...]
 
 
-@node
 class Param(Declaration):
     type: TypeNode
     default: Expression | None
 
 
-@node
 class TypeDefinition(Declaration):
     type: TypeNode
 
 
-@node
 class Input(Declaration):
     kind: str
     type: TypeNode | None
@@ -360,7 +320,6 @@ class Input(Declaration):
     default: Expression | None
 
 
-@node
 class Definition(Declaration):
     """A value or, with parameters, a function."""
 
@@ -369,26 +328,22 @@ class Definition(Declaration):
     value: Expression
 
 
-@node
 class Signature(Node):
     name: Name
     parameters: tuple[Field, ...]
     result: TypeNode
 
 
-@node
 class Mode(Node):
     name: Name
     fits: Expression | None
 
 
-@node
 class Modes(Declaration):
     declared: Expression | None
     modes: tuple[Mode, ...]
 
 
-@node
 class Rule(Declaration):
     title: str | None
     needs: tuple[Name, ...]
@@ -397,7 +352,6 @@ class Rule(Declaration):
     link: Constant | None
 
 
-@node
 class Lineage(Declaration):
     title: str | None
     needs: tuple[Name, ...]
@@ -413,7 +367,6 @@ class Lineage(Declaration):
     link: Constant | None
 
 
-@node
 class Member(Node):
     name: Name
     without: tuple[Name, ...]
@@ -422,7 +375,6 @@ class Member(Node):
     when: Expression | None
 
 
-@node
 class Gate(Declaration):
     title: str | None
     accepts: Name | None
@@ -430,14 +382,12 @@ class Gate(Declaration):
     reports: tuple[Binding, ...]
 
 
-@node
 class Route(Node):
     target: Name
     guard: Expression | None
     updates: tuple[Binding, ...]
 
 
-@node
 class Exit(Node):
     name: Name
     payload: tuple[Field, ...]
@@ -448,13 +398,11 @@ class Exit(Node):
     facts: tuple[Field, ...]  # fields of the payload that the engine fills in, each from its `default`
 
 
-@node
 class Embed(Node):
     machine: Name
     bindings: tuple[Binding, ...]
 
 
-@node
 class State(Node):
     name: Name
     prompt: Expression | None
@@ -464,13 +412,11 @@ class State(Node):
     allows: Name | None  # the gate that each tool call must pass while a run is here
 
 
-@node
 class Final(Node):
     name: Name
     outcome: Name
 
 
-@node
 class Machine(Declaration):
     data: tuple[Field, ...]
     initial: Name
@@ -478,26 +424,22 @@ class Machine(Declaration):
     finals: tuple[Final, ...]
 
 
-@node
 class Follow(Declaration):
     """Its name is that of the machine by which work in the project goes."""
 
 
-@node
 class Fixture(Expression):
     """What follows `from` in a test: a file beside the policy."""
 
     path: str
 
 
-@node
 class Given(Node):
     name: Name
     value: Expression
     attested: bool
 
 
-@node
 class Expectation(Node):
     name: Name
     grade: Name
@@ -508,18 +450,15 @@ class Expectation(Node):
     want: Want | None
 
 
-@node
 class ReportExpectation(Node):
     name: Name
     report: Binding
 
 
-@node
 class ValueExpectation(Node):
     condition: Expression
 
 
-@node
 class Test(Declaration):
     """Its name is the title."""
 
@@ -528,13 +467,11 @@ class Test(Declaration):
     expectations: tuple[Expectation | ReportExpectation | ValueExpectation, ...]
 
 
-@node
 class Query(Declaration):
     """An expression from the command line, compiled with the policy that it asks about."""
 
     value: Expression
 
 
-@node
 class PolicyFile(Node):
     declarations: tuple[Declaration, ...]

@@ -19,9 +19,21 @@ class Signature(NamedTuple):
     result: Type
 
 
+# These have no faults to report, and name none of a policy's types, so they are the same in every scope.
+_BUILT_IN: dict[str, Signature] = {}
+
+
 def signature_of(callee: Callee, scope: Scope) -> Signature:
-    written = _parsed(callee.extension.signature)
-    variables = _VARIABLES if callee.built_in else {}
+    text = callee.extension.signature
+    if not callee.built_in:
+        return _resolved(text, scope, {})
+    if text not in _BUILT_IN:
+        _BUILT_IN[text] = _resolved(text, scope, _VARIABLES)
+    return _BUILT_IN[text]
+
+
+def _resolved(text: str, scope: Scope, variables: dict[str, Type]) -> Signature:
+    written = _parsed(text)
     return Signature(
         resolve_fields(written.parameters, scope, variables), resolve_type(written.result, scope, variables)
     )

@@ -13,6 +13,7 @@ from ....project.registry import Traits
 from ....runtime import functions
 from ....runtime.numerals import version_key
 from ....syntax import tree
+from ....syntax.source import Span
 from ....system.installation import PACK
 from ...terms.building import broken, null, read, thunk
 from ...terms.forms import (
@@ -109,21 +110,21 @@ def _match(node: tree.Call, parameters: tuple[Field, ...], scope: Scope, check: 
     """Give each parameter its argument, or report why that cannot be done."""
     names = [parameter.name for parameter in parameters]
     given = dict(zip(names, node.arguments, strict=False))
-    usage = "its parameters are `(" + ", ".join(f"{each.name}: {each.type}" for each in parameters) + ")`"
-    faults = [(extra.span, "this argument is one too many", usage) for extra in node.arguments[len(names) :][:1]]
+    faults: list[tuple[Span, str, str | None]] = [
+        (extra.span, "this argument is one too many", None) for extra in node.arguments[len(names) :][:1]
+    ]
     for keyword in node.keywords:
         name = keyword.name
         if name.text not in names:
-            faults.append(
-                (name.span, f"there is no parameter `{name.text}`", suggest(name.text, names, "parameters") or usage)
-            )
+            faults.append((name.span, f"there is no parameter `{name.text}`", suggest(name.text, names, "parameters")))
         elif given.setdefault(name.text, keyword.value) is not keyword.value:
-            faults.append((name.span, f"`{name.text}` is given twice", usage))
+            faults.append((name.span, f"`{name.text}` is given twice", None))
     missing = [each.name for each in parameters if each.name not in given and each.default is None]
     if missing and not faults:
-        faults.append((node.span, f"the argument `{missing[0]}` is missing", usage))
+        faults.append((node.span, f"the argument `{missing[0]}` is missing", None))
     for span, message, help in faults:
-        scope.report(span, "arguments", message, help)
+        usage = "its parameters are `(" + ", ".join(f"{each.name}: {each.type}" for each in parameters) + ")`"
+        scope.report(span, "arguments", message, help or usage)
     if faults:
         _check_for_errors(node, scope, check)
     return None if faults else given

@@ -28,10 +28,13 @@ _CURES = {
 
 
 def coerce(term: Term, target: Type, scope: Scope, span: Span) -> Term:
+    if term.type is target:
+        return term
     needed = fit(term.type, target)
     if Fit.NOT in needed:
         return report_misfit(term, target, scope, span)
-    term = serving_as(term, target)
+    if Fit.COMPLETED in needed:
+        term = serving_as(term, target)
     if Fit.CHECKED in needed:
         return revived(Cast(term, target, subject(term), target)).but(node=term.node)
     return term
