@@ -27,7 +27,7 @@ class Breakdown(EvaluationError):
 
 def is_breakdown(error: Exception) -> bool:
     """Fewer records can well mean an absent key or a division by zero. They explain no other Python error."""
-    return isinstance(error, Breakdown) or not isinstance(error, EvaluationError | LookupError | ArithmeticError)
+    return isinstance(error, Breakdown) or not isinstance(error, EvaluationError | LookupError | ZeroDivisionError)
 
 
 class Premature(BaseException):
