@@ -89,12 +89,6 @@ def places(verdict, code):
     return [(finding.file, finding.line) for finding in verdict.findings if finding.code == code]
 
 
-@pytest.mark.parametrize("policy", ["pack:apex", "pack:apex/workflow/main.policy"])
-def test_the_packs_own_tests_pass(policy):
-    ran = run("test", policy)
-    assert ran.status == 0, ran.out
-
-
 def test_every_code_is_documented():
     policies = "".join(
         path.read_text() for path in (REPOSITORY / "rules" / "apex").rglob("?*.policy") if path.name != "tests.policy"

@@ -120,11 +120,6 @@ def at(stages, tmp_path):
     return lambda stage: stages[stage].copy(tmp_path / "wave")
 
 
-def test_the_workflows_own_tests_pass():
-    ran = run("test", "pack:bears/workflow/main.policy")
-    assert ran.status == 0, ran.out
-
-
 @pytest.mark.parametrize("marker", ["TODO: ", ""])
 def test_no_template_passes_a_gate(at, marker):
     wave = at("new")

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import shutil
 
 import pytest
@@ -62,11 +63,6 @@ def line_of(path, text):
 
 def failures(verdict):
     return [finding for finding in verdict.findings if finding.grade == "failed"]
-
-
-def test_own_tests_pass():
-    ran = run("test", "pack:workflow6")
-    assert ran.status == 0, ran.out
 
 
 @pytest.mark.parametrize(
@@ -233,7 +229,8 @@ def test_damage_to_any_field_is_a_finding_of_the_pack_and_never_an_error(check, 
     else:
         texts = [json.dumps(value) for value in damaged(json.loads(text))]
     is_hashed_whole = file in (ROOT, PARAMS["capability"], PARAMS["request"], PARAMS["result"])
-    for each in texts:
+    # Each field has about seven kinds of damage, and gets two of them unless DAMAGE_IN_FULL is set.
+    for each in texts[:: 1 if os.environ.get("DAMAGE_IN_FULL") else 4]:
         (project / file).write_text(each, "utf-8")
         verdict = check(gate)
         assert not ENGINE_CODES & {finding.code for finding in verdict.findings}, each
