@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..compiler.checking.names import Entity, Module
+from ..compiler.pipeline import Analysis
 from ..syntax import tree
 
 _WORDING: dict[type, tuple[str, ...]] = {
@@ -58,6 +59,11 @@ def names_in(node: tree.Node) -> set[str]:
     """Every name that it may refer to."""
     names = (each.text if isinstance(each, tree.Name) else dotted_name(each) for each in substantial_nodes(node))
     return set(filter(None, names))
+
+
+def own_gates(analysis: Analysis) -> list[Entity]:
+    """Those that can be checked. An import's are only members."""
+    return [each for each in analysis.root.spaces["member"].values() if each.kind == "gate"]
 
 
 def binding_of(entity: Entity) -> tree.Expression | None:

@@ -1,20 +1,28 @@
 """Families of small policies that differ in a choice or two, and what `diff` says of each pair of them.
 
-A policy is written from named choices, so a relative is the same policy with a few of them made again. The reference
-interpreter judges each on the same calls, and so finds weakenings without the prover's help.
+A policy is written from named choices, so a relative is the same policy with a few of them made again. The engine
+judges each on the same calls, makes the runs that it wants and steps its machine, and so finds weakenings without the
+prover's help.
 """
 
 from itertools import permutations
+from pathlib import Path
 from random import Random
 from unittest import mock
 
 from generated import analysed
-from reference.inputs import signed
-from reference.verdicts import Model
+from reference.inputs import REGISTRY, signed
 
+import policy_engine
 from policy_engine.authoring.diff import effects
 from policy_engine.authoring.logic.meaning import worlds
+from policy_engine.authoring.substance import substantial_reach
+from policy_engine.compiler import assembly
+from policy_engine.model.grades import PROVISIONAL, RANKS
+from policy_engine.runtime.evaluation.notes import ENGINE_CODES
 
+ROOT = Path(__file__).parent
+FORMS = (None, "waivers", "wants", "lineage", "machine", "replay")
 PATHS = ["src/a.py", "src/x/b.py", "src/a.md", "docs/a.md", "a.py", "./src/a.py", "src"]
 GLOBS = ["'src/'", "'src/*.py'", "'**/*.py'", "'**.py'", "'**'", "['src/', 'docs/']", "['src/x/', 'docs/*.md']", "owns"]
 ITEM = 'id: str, n: int, ok: bool, kind: "a" | "b" | "c", owner: str?, path: str, deps: list[str] = []'
@@ -23,7 +31,8 @@ ITEM = 'id: str, n: int, ok: bool, kind: "a" | "b" | "c", owner: str?, path: str
 class Writer:
     def __init__(self, seed, remade=()):
         self.seed, self.remade, self.made = seed, dict(remade), {}
-        self.is_small = seed >= 20 and seed % 16 != 0  # One rule is far quicker, and most of the logic is in rules.
+        self.form = FORMS[seed % len(FORMS)]
+        self.is_small = seed % 5 != 0  # One rule is far quicker, and most of the logic is in rules.
 
     def pick(self, key, *options):
         self.made[key] = None
@@ -128,8 +137,82 @@ class Writer:
         return (
             f"{start} {condition}{grade}"
             + (self.pick(f"{key} says", "", "", "", ' "said {tasks[0].id}"') if grade else "")
+            + (self.pick(f"{key} code", "", "", ' code "a"', ' code "b"') if self.form == "waivers" else "")
             + " at most"
+            + (self.pick(f"{key} waivable", "", " waivable") if (self.form, start) == ("waivers", "check") else "")
         )
+
+    def asking(self):
+        """Rules that want runs, and one that judges whichever there are."""
+
+        def asks(key):
+            name = self.pick(f"{key} name", "'a'", "'b'", "plan.mode")
+            lacks = self.pick(f"{key} spared", "", "", " or plan.size > 1", " or plan.size > 2", " or len(runs) > 0")
+            grade = self.pick(f"{key} grade", "unavailable", "provisional", "warn")
+            command = self.pick(f"{key} command", "'true'", "'false'", "'false'", "plan.mode")
+            return f"check any(r.id == {name} for r in runs){lacks} else {grade} wants run({name}, {command})"
+
+        needs = self.pick("asks needs", "", "", " needs r0")
+        passes = self.pick("passes form", "all(r.ok for r in runs)", "last(runs)?.ok != false")
+        return [f"rule asks{needs} {{", asks("asks 0"), asks("asks 1"), "}", f"rule passes {{ check {passes} }}"]
+
+    def lineage(self):
+        pin = self.pick("history pin", "y.n >= parent.n", "y.n > parent.n", "parent.ok", "y.ok or parent.ok", "true")
+        tips = self.pick("ends part", "history.tips", "history.roots", "history.order", "ancestors(history, 'b')")
+        return [
+            f"lineage history{self.pick('history needs', '', '', ' needs r0')} over {self.loop('history', 'y')[4:]} {{",
+            "id y.id",
+            f"parents y.{self.pick('history parents', 'owner', 'owner', 'deps')}",
+            self.pick("history per", "", "", "per y.kind"),
+            f"shape {self.pick('history shape', 'dag', 'tree', 'chain')}",
+            f"pin {pin}{self.pick('history grade', '', '', ' else unavailable')}",
+            "}",
+            f"rule ends {{ check {self.pick('ends how', 'all', 'any')}(x.ok for x in {tips}) }}",
+        ]
+
+    def exit(self, key, name, target):
+        pick = self.pick
+        fact = pick(f"{key} fact", "taker.actor", "taker.actor", "plan.mode", "label", "'human'")
+        guard = pick(f"{key} guard", "n > 1", "n > 0", "tries < most", "tries < bound", "who != last")
+        update = pick(f"{key} set", "", " set tries = tries + 1", " set last = who", " set tries = n")
+        return [
+            f"on {name}(n: int){pick(f'{key} by', '', '', ' by human')}{pick(f'{key} needs', '', ' needs ready')} {{",
+            f"fact who: str = {fact}",
+            pick(f"{key} require", "", "", "require n < 3", "require n < 2 else unavailable", "require who != last"),
+            pick(f"{key} route", "", "", f"-> work if not ({guard}){update}", "-> lost if tries > 1"),
+            f"-> {target}{update}",
+            "}",
+        ]
+
+    def machine(self):
+        pick = self.pick
+
+        def allows(state):
+            return pick(f"flow {state} allows", "", "allows quiet", "allows calm")
+
+        replay = f"replay flow over steps{pick('followed so far', '', ' so far', ' so far')}"
+        return [
+            "artifact call from tool_call()",
+            f"evidence steps: list[any] from signed(step_records){pick('steps default', '', ' default []')}",
+            f"let label = {pick('label', 'plan.mode', repr('agent'), repr('human'))}",
+            f"rule few {{ check {self.compared('few', 'len(call.paths)')} }}",
+            "rule none { check len(call.paths) == 0 }\ngate quiet { none }\ngate calm { few }",
+            f"rule sized {{\n{self.assertion('sized', self.compared('sized', 'plan.size'))}\n}}",
+            f"gate ready{pick('ready accepts', '', *[' accepts provisional'] * 3)} {{ sized }}",
+            "machine other { initial idle\nstate idle { on go -> over }\nfinal over success }",
+            "machine part { data tries: int\ndata last: str = ''\ninitial work",
+            f"state work {{ {allows('part')}", *self.exit("part go", "go", "over"), "on drop -> lost }",
+            "final over success\nfinal lost failure }",
+            f"machine flow {{ data tries: int = {pick('flow tries', 0, 0, 1)}\ndata last: str = ''\ninitial work",
+            f"state work {{ {allows('work')}", *self.exit("flow go", "go", "inside"), "on drop -> lost }",
+            f"state inside embeds part with tries = {pick('flow with', 'tries', '0')} {{",
+            "on over -> done\non lost -> lost }",
+            "final done success\nfinal lost failure }",
+            pick("flow follow", "follow flow", "follow flow", "follow other", ""),
+            "rule followed {",
+            pick("followed form", replay, f"{replay} as run\ncheck {self.compared('followed', 'run.data.tries')}"),
+            "}",
+        ]  # fmt: skip
 
     def statement(self, key):
         def looped():
@@ -171,6 +254,8 @@ class Writer:
             f"type Item {{ {ITEM} }}",
             "param run_records: list[any]? = null",
             "param vote_records: list[any]? = null",
+            "param step_records: list[any]? = null",
+            "param waived: list[str] = []",
             f"param most: int = {self.pick('most', 1, 2, 3)}",
             f"let bound = {self.pick('bound', 1, 2, 3)}",
             f'artifact plan: {{{size}, share: float, mode: str}} from file("plan.json")',
@@ -189,6 +274,12 @@ class Writer:
             f"tiny fits {self.condition('fits', 0, False)}, wide }}",
             self.rule("r0", []),
         ]
+        if self.form in ("wants", "lineage", "machine", "replay"):
+            write, *members = {
+                "wants": (self.asking, "passes", "asks"),
+                "lineage": (self.lineage, "history", "ends"),
+            }.get(self.form, (self.machine, "followed"))
+            return "\n".join([*lines, *write(), self.gate("g", members + ["r0"] * (not self.is_small)), ""])
         if self.is_small:
             return "\n".join([*lines, self.gate("g", ["r0"]), ""])
         lines += [self.rule("r1", ["r0"]), self.gate("inner", ["r0", "r1"]), self.rule("r2", ["r0", "inner"])]
@@ -199,7 +290,7 @@ class Writer:
         return "\n".join([*lines, self.gate("g", [first, *others]), ""])
 
 
-def a_call(random):
+def a_call(random, form):
     pick = random.choice
     is_wild, kind = random.random() < 0.2, pick([0.5, 0.9])
 
@@ -221,7 +312,18 @@ def a_call(random):
                 | {key: each for key, each in rarer.items() if random.random() < 0.7}
             )
 
-        return [item() for _ in range(pick([0, 1, 1, 2, 2, 3, 4]))]
+        made = [item() for _ in range(pick([0, 1, 1, 2, 2, 3, 4]))]
+        if form == "lineage" and random.random() < 0.8:
+            for at, each in enumerate(made):
+                earlier = list("abcd"[:at])
+                each |= {"id": "abcd"[at], "owner": pick([None, *earlier * 2]), "deps": earlier[-pick([1, 1, 2]) :]}
+        return made
+
+    def step():
+        payload = {"n": pick([0, 1, 2, 2, 3]), "who": pick(["agent", "human"])}
+        gates = pick([{}, {"ready": "provisional"}, *[{"ready": "verified"}] * 4])
+        own = {"exit": "go", "payload": payload, "gates": gates} if random.random() < 0.9 else {"exit": "drop"}
+        return own | {"actor": pick(["agent", "human", "human"]), "signed": random.random() < kind}
 
     def records():
         share = pick([0, 0.5, 0.5, 1])
@@ -236,26 +338,82 @@ def a_call(random):
         "tasks": items(),
         "notes": items(),
     }
+    params = {"run_records": records(), "vote_records": records()} | pick([{}, {}, {"most": pick([0, 4])}])
+    params["waived"] = [code for code in ("a", "b", "r0", "r1") if random.random() < 0.5]
+    params["step_records"] = [step() for _ in range(pick([0, 1, 2, 2, 2, 3, 4]))]
     return {
         "inputs": {name: each for name, each in inputs.items() if odd(True, False)},
-        "params": {"run_records": records(), "vote_records": records()} | pick([{}, {}, {"most": pick([0, 4])}]),
+        "params": params,
         "attested": [name for name in ("runs", "votes", "notes") if random.random() < 0.25],
     }
 
 
+def _waive(evaluation, notes):
+    """Stands in for the ledger's waivers, with the codes in the param `waived`."""
+    lifts = set(evaluation["waived"]) - ENGINE_CODES
+    return [
+        note._replace(grade=max(note.grade, PROVISIONAL)) if note.origin.waivable and note.code in lifts else note
+        for note in notes
+    ]
+
+
 def family(seed, size):
-    """Each with its text, its analysis and its model. The choices that are made again all bear on the gate `g`."""
+    """Each with its text, its analysis and its policy. The choices that are made again all bear on what is compared."""
     random, first = Random(seed), Writer(seed)
     members = {first.policy(): None}
-    analysis = analysed(next(iter(members)))
-    reached = {each.name for each in analysis.graph.reach(analysis.root.find("member", "g"))} if analysis else set()
+    if (analysis := analysed(next(iter(members)))) is None:
+        return []
+    reached = {each.name for each in substantial_reach([_top(analysis, first.form)])}
     keys = [key for key in first.made if key.split()[0] in reached or (key.startswith("fits") and "mode" in reached)]
-    for attempt in range(size * 4 if keys else 0):
+    for attempt in range(size * 4):
         if len(members) < size:
-            members[Writer(seed, dict.fromkeys(random.choices(keys, k=random.choice([1, 1, 2])), attempt)).policy()] = (
-                None
-            )
-    return [(text, found, Model(text)) for text in members if (found := analysed(text))]
+            remade = dict.fromkeys(random.choices(keys, k=random.choice([1, 1, 2])), attempt)
+            members[Writer(seed, remade).policy()] = None
+    with mock.patch.multiple(assembly, waive=_waive, warn_of_unused=None):
+        return [
+            (text, found, policy_engine.loads(text, registry=REGISTRY)) for text in members if (found := analysed(text))
+        ]
+
+
+def _top(analysis, form):
+    return analysis.root.find("machine", "flow") if form == "machine" else analysis.root.find("member", "g")
+
+
+def gets_through(policy, call):
+    """Whether the gate is open: at once, and after the runs that it wants have been made, as by `ci`."""
+    found, made = set(), []
+    while True:
+        records = (call["params"]["run_records"] or []) + made if made else call["params"]["run_records"]
+        verdict = policy.check("g", ROOT, **call | {"params": call["params"] | {"run_records": records}})
+        found |= {"open"} if verdict.open and not made else set()
+        wants = [each.want for each in verdict.findings if each.want]
+        item = {"n": 0, "kind": "a", "path": "a", "signed": True}
+        runs = [item | {"id": each.check, "ok": each.command != "false"} for each in wants]
+        if not (runs := [each for each in runs if each not in made]):
+            return found | ({"open in the end"} if verdict.open else set())
+        made += runs
+
+
+def is_let_through(policy, analysis, call):
+    """All that a run is let do: its steps with their facts, the grades that they record, and its tool calls."""
+    found, plans = set(), {name: each.plan for name, each in analysis.root.spaces["machine"].items()}
+    run = policy.machine("flow", ROOT, **call).start()
+    for number, step in enumerate(call["params"]["step_records"]):
+        machine, state = ("part", "work") if "." in run.state else ("flow", run.state)
+        gate = getattr(plans[machine].states.get(state), "allows", None)
+        for size in range(3):
+            inputs = call["inputs"] | {"call": {"tool": "Edit", "paths": ["a"] * size}}
+            if gate is None or policy.check(gate, ROOT, **call | {"inputs": inputs}).open:
+                found.add(("tool call", number, size))
+        try:
+            run = run.step(step["exit"], {"n": step["payload"]["n"]} if "payload" in step else {}, step["actor"])
+        except policy_engine.StepRefused:
+            break
+        taken = run.steps[-1]
+        found.add(("step", number, run.state, repr(run.data), repr(taken.get("payload"))))
+        if all(RANKS[each] > PROVISIONAL for each in (taken.get("gates") or {}).values()):
+            found.add(("verified", number))
+    return found
 
 
 class _Unproven(Exception):
@@ -267,12 +425,12 @@ def _no_example(gate, looks):
         raise _Unproven
 
 
-def proven(old, new):
+def proven(old, new, form):
     """Only a proof can call a change harmless, so this looks for no example. It also says whether the solver ran."""
     comparison = effects.Comparison(old, new)
     comparison.witnesses.example = _no_example
     try:
-        effect = comparison.effect_on(new.root.find("member", "g")).name
+        effect = comparison.effect_on(_top(new, form)).name
     except _Unproven:
         effect = effects.REVIEW
     return effect, comparison.questions.budget.left < effects.UNITS
@@ -281,19 +439,30 @@ def proven(old, new):
 def unsound(seeds, size, calls, seen):
     """The pairs that are called harmless though the gate opens up, or unchanged though it differs."""
     for seed in seeds:
-        random, members = Random(seed), family(seed, size)
-        given = [a_call(random) for _ in range(calls)]
-        opens = {text: [model.check("g", **call)["open"] for call in given] for text, _, model in members}
+        random, members, form = Random(seed), family(seed, size), Writer(seed).form
+        given = [a_call(random, form) for _ in range(calls)]
+        passed = {
+            text: {
+                (number, each)
+                for number, call in enumerate(given)
+                for each in (
+                    is_let_through(policy, analysis, call) if form == "machine" else gets_through(policy, call)
+                )
+            }
+            for text, analysis, policy in members
+        }
         for (old, before, _), (new, after, _) in permutations(members, 2):
-            changes = {(then, now) for then, now in zip(opens[old], opens[new], strict=True) if then != now}
-            if not changes:
+            gained, lost = passed[new] - passed[old], passed[old] - passed[new]
+            if not gained and not lost:
                 continue  # Nothing that `diff` could say of this pair would be seen to be wrong.
             # Most families take `signed` for the ledger, whose cuts are modelled exactly.
-            with mock.patch.object(worlds, "read_ledger", signed if seed % 3 else worlds.read_ledger):
-                effect, used_solver = proven(before, after)
-            is_harmless, is_weakening = effect in (effects.UNCHANGED, effects.STRICTER), (False, True) in changes
-            facts = {"pairs": True, "weakenings": is_weakening, "harmless": is_harmless, "solver": used_solver}
-            seen.update(name for name, holds in facts.items() if holds)
-            seen["harmless_by_solver"] += is_harmless and used_solver
-            if (is_harmless and is_weakening) or (effect == effects.UNCHANGED and changes):
+            with mock.patch.object(worlds, "read_ledger", signed if seed % 7 > 1 else worlds.read_ledger):
+                effect, used_solver = proven(before, after, form)
+            is_harmless = effect in (effects.UNCHANGED, effects.STRICTER)
+            facts = {"pairs": True, "weakenings": gained, "harmless": is_harmless, "solver": used_solver}
+            facts |= {"harmless_by_solver": is_harmless and used_solver, f"harmless with {form}": is_harmless}
+            seen.update(name for name, holds in (facts | {f"with {form}": True}).items() if holds)
+            # An unchanged gate may come to doubt more, or to want a run more often.
+            is_closed = any(each != "open in the end" and each[0] != "verified" for _, each in lost)
+            if (is_harmless and gained) or (effect == effects.UNCHANGED and is_closed):
                 yield seed, old, new

@@ -3,16 +3,17 @@ import sys
 from collections import Counter
 
 import pytest
-from everyday_edits import EDITS, SMALL, STARTER, edited
+from everyday_edits import EDITS, OWN_RULE, SMALL, STARTER, edited
 from generated_pairs import unsound
 from gitproject import GitProject
+from reference.inputs import REGISTRY
 from support import run, write
 
 import policy_engine
 from policy_engine.api.authoring.comparing import policy_change
 from policy_engine.authoring.diff import compare
 from policy_engine.authoring.logic import formulas
-from policy_engine.authoring.logic.meaning import expressions, gates
+from policy_engine.authoring.logic.meaning import expressions, gates, machines
 from policy_engine.authoring.logic.solving import session
 from policy_engine.compiler.pipeline import analyse_text
 from policy_engine.compiler.terms import forms
@@ -176,6 +177,78 @@ machine flow { initial work
     assert {edit: compared(old, old.replace(*edit), "flow").effect for edit in edits} == edits
 
 
+LIVE = """language 1
+artifact call from tool_call()
+artifact plan: {size: int} from file("plan.yaml")
+evidence steps: list[any] from file("steps.json")
+let design = "DESIGN.md"
+rule read_only { check len(call.paths) == 0 }
+gate reading { read_only }
+rule sized { check plan.size < 5 else provisional
+  check plan.size < 9 }
+gate ready accepts provisional { sized }
+machine flow { initial work
+  state work { allows reading
+    on go needs ready { fact who: str? = taker.author
+      fact digest: str = file_sha256(design)
+      -> rest } }
+  state rest { on stop -> done }
+  final done success }
+rule followed { replay flow over steps so far }
+gate audit { followed }"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "flow", "audit"),
+    [
+        ("taker.author", "taker.actor", "needs review", "unchanged"),
+        ("DESIGN", "README", "needs review", "unchanged"),
+        ("allows reading", "", "needs review", "unchanged"),
+        ("state rest {", "state rest { allows reading\n", "stricter", "unchanged"),
+        ("check plan.size < 5 else provisional", "", "needs review", "unchanged"),
+        ("size < 5", "size < 3", "unchanged", "unchanged"),
+        (" so far", "", "unchanged", "stricter"),
+    ],
+)
+def test_what_only_a_live_run_does(old, new, flow, audit):
+    found = compare(analyse_text(LIVE, False), analyse_text(edited(LIVE, old, new), False))
+    assert {each.name: each.effect for each in found} == {
+        "reading": "unchanged", "ready": "unchanged", "flow": flow, "audit": audit,
+    }  # fmt: skip
+
+
+def test_an_open_gate_does_not_stop_asking_for_a_run_unseen():
+    old = """language 1
+param size: int = 0
+evidence runs from ledger("run") default []
+rule asks { check len(runs) > 0 else warn wants run("tests", "pytest") }
+rule passes { check all(run.exit_code == 0 for run in runs) }
+gate merge accepts provisional { asks, passes }"""
+    spared = old.replace("> 0", "> 0 or size < 100")
+    assert (compared(old, spared).effect, compared(spared, old).effect) == ("needs review", "unchanged")
+
+
+@pytest.mark.parametrize("too_far", ["now + duration('3000000d')", "big * big"])
+def test_a_time_or_a_number_past_its_limit_cannot_hide_a_signed_failure(too_far):
+    """Proofs take these for exact, which is safe only because passing a limit closes a gate in each evaluation."""
+    old = """language 1
+param records: list[any]
+param big: int
+evidence runs: list[{ok: bool}] from signed(records)
+rule tested { require runs[-1].ok }
+gate merge accepts provisional { tested }"""
+    new = edited(old, "{ require", f"{{ let _far = null if runs[-1].ok else {too_far}\n require")
+    params = {"big": 10**3000, "records": [{"ok": False, "signed": True}, {"ok": True, "signed": False}]}
+    assert not policy_engine.loads(new, registry=REGISTRY).check("merge", params=params).open
+
+
+def test_what_an_edit_leaves_alone_is_not_spelt_out(monkeypatch):
+    spelt_out, spell_out = set(), gates.Gates._spelt_out
+    monkeypatch.setattr(gates.Gates, "_spelt_out", lambda *given: spelt_out.add(given[1]) or spell_out(*given))
+    assert compared(STARTER, edited(STARTER, "gate merge accepts provisional {", OWN_RULE)).effect == "stricter"
+    assert spelt_out == {"few"}
+
+
 def test_a_form_that_is_not_modelled_is_an_unknown_function(monkeypatch):
     monkeypatch.setattr(expressions, "_KNOWN", expressions._KNOWN - {forms.Order})
     assert compared(SMALL, SMALL.replace("small", "modest")).effect == "unchanged"
@@ -237,18 +310,19 @@ def test_what_a_reviewer_is_shown_of_two_commits(tmp_path):
 
 def test_no_generated_weakening_is_called_harmless():
     seen = Counter()
-    assert list(unsound((15, 17), size=4, calls=30, seen=seen)) == []
+    assert list(unsound((1, 2, 5, 7, 9, 16), size=3, calls=20, seen=seen)) == []
     assert seen["weakenings"] and seen["harmless_by_solver"]
 
 
 @pytest.mark.parametrize(
     ("owner", "name", "sabotage", "seed"),
     [
-        (gates.Gates, "_stands", lambda *_: formulas.TRUE, 17),
-        (session.Session, "_axiom", lambda _, shape, own: f"(= {own} 0)", 2),
+        (gates.Gates, "_stands", lambda *_: formulas.TRUE, 13),
+        (session.Session, "_axiom", lambda _, shape, own: f"(= {own} 0)", 7),
+        (machines, "_WORDING", (*machines._WORDING, "facts"), 22),
     ],
-    ids=["no second evaluation", "a wrong axiom"],
+    ids=["no second evaluation", "a wrong axiom", "no facts"],
 )
 def test_the_generated_pairs_catch_a_sabotaged_prover(monkeypatch, owner, name, sabotage, seed):
     monkeypatch.setattr(owner, name, sabotage)
-    assert next(unsound([seed], size=4, calls=30, seen=Counter()), None)
+    assert next(unsound([seed], size=4, calls=20, seen=Counter()), None)

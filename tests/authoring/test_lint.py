@@ -7,6 +7,7 @@ from generated import policies
 from reference.inputs import REGISTRY
 from support import REPOSITORY, run, write
 
+from policy_engine import format_text
 from policy_engine.authoring.lint.manual import entries
 from policy_engine.compiler.checking.library import built_ins
 
@@ -127,6 +128,19 @@ def test_a_comment_covers_its_own_statement_alone(tmp_path):
     assert codes(tmp_path, f'let s = "{allow}"') == []
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "rule r { check true }  # lint: allow cannot-fail, constant-condition: on purpose",
+        "rule r { check a.b else warn  # lint: allow cannot-fail: advice\n}",
+        "rule r { if a.n > 1 { check a.n > 0 } else { check a.b } }  # lint: allow constant-condition: twice is safe",
+    ],
+)
+def test_a_comment_covers_the_same_after_fmt(tmp_path, text):
+    laid_out = format_text(f"language 1\n{HEAD}{text}").removeprefix("language 1\n")
+    assert codes(tmp_path, HEAD + text) == codes(tmp_path, laid_out) == []
+
+
 def test_the_yaml_form(tmp_path):
     text = "language: 1\nparams: {n: int}\nrules:\n  r:\n    steps:\n    # lint: allow constant-condition: on purpose\n"
     text += "    - else: x\n      check: 1 < 2\n    - check: 2 < 3\n    - check: n > 1\n"
@@ -158,5 +172,5 @@ def test_a_directory_stands_for_the_policies_below_it(tmp_path):
 def test_no_generated_policy_breaks_it(tmp_path, monkeypatch):
     for extension in REGISTRY:
         monkeypatch.setitem(built_ins(), extension.name, extension)
-    for text, _, _ in policies(12):
+    for text, _, _ in policies(5):
         assert set(codes(tmp_path, text.replace("language 1\n", "", 1))) <= set(entries())

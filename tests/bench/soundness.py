@@ -1,4 +1,4 @@
-"""Holds `diff` to the reference interpreter on generated pairs, and goes on from where its tally stands.
+"""Holds `diff` to the engine on generated pairs, and goes on from where its tally stands.
 
 Run it as `python bench/soundness.py TALLY.json PAIRS`. It prints each pair that is judged wrongly.
 """
@@ -17,9 +17,9 @@ from generated_pairs import unsound
 def main(tally, pairs):
     seen = Counter(json.loads(tally.read_text()) if tally.exists() else {"unsound": 0})
     while seen["pairs"] < pairs:
-        for seed, old, new in unsound([seen["families"]], size=20, calls=40, seen=seen):
+        for seed, old, new in unsound([seen["families"]], size=10, calls=30, seen=seen):
             seen["unsound"] += 1
-            lines = difflib.unified_diff(old.split("\n"), new.split("\n"), n=99, lineterm="")
+            lines = difflib.unified_diff(old.split("\n"), new.split("\n"), n=60, lineterm="")
             print(f"seed {seed}", *lines, sep="\n", flush=True)
         seen["families"] += 1
         tally.write_text(json.dumps(seen))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ...compiler.checking.names import Entity
 from ...compiler.pipeline import Analysis
+from ...system.collector import collector_paused
 from .changes import Change, changes_between
 from .effects import REVIEW, STRICTER, UNCHANGED, WEAKER, Comparison, Effect
 from .witnesses import Example
@@ -34,6 +35,7 @@ class Difference(NamedTuple):
         return self.shown_by and self.shown_by.test
 
 
+@collector_paused()
 def compare(old: Analysis, new: Analysis) -> list[Difference]:
     before, after, comparison = _tops(old), _tops(new), Comparison(old, new)
     differences = []

@@ -1,26 +1,30 @@
 """Decides what a change does to a gate or a machine: by a proof, or by an example that the engine bears out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from ...compiler.checking.names import Entity
 from ...compiler.pipeline import Analysis
+from ...model.grades import PROVISIONAL, VERIFIED
 from ..logic.examples.calls import spelt
 from ..logic.formulas import NULL, Allowance, Node, TooLarge, any_of, choice, constant, parts_of
+from ..logic.meaning.gates import Gates
 from ..logic.meaning.results import Unmodelled
-from ..logic.meaning.statements import WAIVED
+from ..logic.meaning.statements import WAIVED, Fault
 from ..logic.meaning.values import has, member
 from ..logic.meaning.worlds import Reading
 from ..logic.questions import Questions
 from ..logic.solving.patterns import test_of
-from ..substance import substantial_reach
+from ..substance import own_gates, substantial_reach
 from .sides import Sides
 from .witnesses import Example, Witnesses
 
 # Harmless first. `stricter` is a proof: the new gate is open only where the old one was.
 UNCHANGED, STRICTER, REVIEW, WEAKER = EFFECTS = ("unchanged", "stricter", "needs review", "weaker")
-FIRST_LOOKS, LATER_LOOKS = slice(1), slice(1, None)
+NO_LOOKS, FIRST_LOOKS, LATER_LOOKS = slice(0), slice(1), slice(1, None)
 UNITS, _WORK = 20_000_000, 8_000_000
+_MANY_DECLARATIONS = 40
 _WITH_THE_EXTRA = "the `prove` extra would look for a proof, or for an example that now gets through"
 
 
@@ -55,11 +59,23 @@ class Comparison:
             was_followed, is_followed = (each.plan.followed == machine.name for each in sides.engines)
             effects += [Effect(REVIEW, "work in the project goes by another machine")] * (was_followed != is_followed)
         before, after = (_gates_of(each, machine.name) for each in sides.readings())
-        for gate in sorted(before & after):
+        is_replayed = any(machine in sides.new.graph.reach(each) for each in own_gates(sides.new))
+        for gate in sorted(before & after, key=lambda each: (each not in self._effects, each)):
+            if gate not in self._effects and _worst(effects).name in (REVIEW, WEAKER):
+                break  # A person must look anyway.
             effects.append(
                 self._on_gate(gate)._replace(reason=f"that is the effect on the gate `{gate}`, which it needs")
             )
+            if is_replayed and effects[-1].name in (UNCHANGED, STRICTER) and not self._keeps_doubts(gate):
+                effects.append(Effect(REVIEW, f"a step may now record `{gate}` as verified where it was provisional"))
         return Effect(UNCHANGED) if (worst := _worst(effects)).name == UNCHANGED else worst
+
+    def _keeps_doubts(self, gate: str) -> bool:
+        """Whether it is verified only where it was. A replay gives a run the grades that its steps recorded."""
+        return self._sides.is_untouched(self._sides.readings()[1].members[gate]) or any(
+            self.questions.implies(new.is_open(gate, VERIFIED), old.is_open(gate, VERIFIED))
+            for old, new in (self._sides.outlines, self._sides.gates())
+        )
 
     def _on_steps(self, machine: Entity) -> Effect:
         """On which steps a machine takes, whatever its gates say."""
@@ -79,6 +95,8 @@ class Comparison:
         if claims is not None and not is_on_evidence and all(self.questions.implies(*each) for each in claims):
             new.narrowed[name] = old
             return Effect(STRICTER)
+        if old.first.machines(name).replayed(name) is new.first.machines(name).replayed(name):
+            return Effect(REVIEW, "a fact, or the gate that a state `allows`, is changed")
         runs = self.witnesses.runs(machine)
         if steps := runs.newly_successful or runs.refused:
             said = (
@@ -96,30 +114,45 @@ class Comparison:
         return self._effects[name]
 
     def _decided(self, name: str) -> Effect:
-        questions, (old, new) = self.questions, self._sides.gates()
-        if self._sides.is_untouched(gate := new.reading.members[name]):
+        """The steps go from the cheapest to the dearest. A large gate is spared those that could only refine it."""
+        sides, (old, new) = self._sides, self._sides.readings()
+        if sides.is_untouched(gate := new.members[name]):
             return Effect(UNCHANGED)
-        reached = self._sides.new.graph.reach(gate)
-        for machine in (
-            each for each in new.reading.machines.values() if each in reached and each.name in old.reading.machines
-        ):
+        reached = sides.new.graph.reach(gate)
+        for machine in (each for each in new.machines.values() if each in reached and each.name in old.machines):
             self._on_steps(machine)  # What is proven of a machine is then known of its replays.
-        was_open, is_open = old.is_open(name), new.is_open(name)
-        doubts = list(self._doubts(name))
-        premises = list(filter(None, (self._sides.relaxed(name), is_open)))
-        for looks in (FIRST_LOOKS, LATER_LOOKS):
-            if any(questions.implies(each, was_open, is_brief=looks == FIRST_LOOKS) for each in premises):
-                return (
-                    _worst(doubts)
-                    if doubts
-                    else Effect(UNCHANGED if questions.implies(was_open, is_open) else STRICTER)
-                )
+        if example := self.witnesses.example(name, NO_LOOKS):
+            return Effect(WEAKER, example=example)
+        doubts, is_large = list(self._doubts(name)), len(reached) > _MANY_DECLARATIONS
+        if doubts and is_large:
+            example = self.witnesses.example(name, FIRST_LOOKS)
+            return Effect(WEAKER, example=example) if example else _worst(doubts)
+        for gates, looks in ((sides.outlines, FIRST_LOOKS), (sides.gates(), LATER_LOOKS)):
+            if self._is_no_weaker(name, *gates, is_brief=looks == FIRST_LOOKS):
+                return _worst(doubts) if doubts else self._harmless(name, gates, is_large)
             if example := self.witnesses.example(name, looks):
                 return Effect(WEAKER, example=example)
-        return _worst([*doubts, self._unproven(name, was_open, is_open)])
+        return _worst([*doubts, self._unproven(name)])
 
-    def _unproven(self, name: str, was_open: Node, is_open: Node) -> Effect:
+    def _is_no_weaker(self, name: str, old: Gates, new: Gates, *, is_brief: bool) -> bool:
+        before, after = (each.reading.members[name].plan for each in (old, new))
+        # To accept less is stricter, and the rest is easier to prove of a gate that accepts the same.
+        relaxed = Gates(new.reading, {name: after._replace(accepts=before.accepts)}, new.opaque)
+        return any(
+            self.questions.implies(each.is_open(name), old.is_open(name), is_brief=is_brief)
+            for each in ((relaxed, new) if after.accepts > before.accepts else (new,))
+        )
+
+    def _harmless(self, name: str, proven_of: tuple[Gates, Gates], is_large: bool) -> Effect:
+        with suppress(Unmodelled, TooLarge):
+            for old, new in (proven_of,) if is_large else (proven_of, self._sides.gates()):
+                if self.questions.implies(old.is_open(name), new.is_open(name), is_brief=is_large):
+                    return Effect(UNCHANGED)
+        return Effect(STRICTER)
+
+    def _unproven(self, name: str) -> Effect:
         questions, (old, new) = self.questions, self._sides.gates()
+        was_open, is_open = old.is_open(name), new.is_open(name)
         if not questions.has_solver:
             # A new pattern or count may well say what the old form did, and only the solver could tell.
             added = set(parts_of(is_open)).difference(parts_of(was_open))
@@ -144,6 +177,8 @@ class Comparison:
             new.source(each)[0] for each in after.values() if not (new.evidence(each) or new.counterpart(each))
         }
         for input, entity in sorted(before.items()):
+            if input in after and self._sides.is_untouched(after[input]) and not new_facts:
+                continue
             # It may have been renamed too, so it is also known by what it reads.
             is_a_fact = old.source(entity)[0] in new_facts or (input in after and not new.evidence(after[input]))
             if old.evidence(entity) and is_a_fact:
@@ -154,11 +189,30 @@ class Comparison:
         was_asked, is_asked = (any(call.traits.is_tool_call for call in calls) for calls in readers)
         if was_asked and not is_asked:
             yield Effect(REVIEW, "it no longer reads `tool_call()`, so a hook no longer asks it")
-        wanted, wants = (each.wants(name) for each in self._sides.gates())
-        # A command that comes from an input may be safe to run only under the conditions before it.
-        was_run, is_run = (any_of(each[want] for want in each if _rests_on_input(want)) for each in (wanted, wants))
-        if wanted.keys() != wants.keys() or not self.questions.implies(is_run, was_run):
+        if not self._keeps_wants(name):
             yield Effect(REVIEW, "a want is changed, which decides what `run` and `ci` execute")
+
+    def _keeps_wants(self, name: str) -> bool:
+        old, new = self._sides.outlines
+        before, after = old.wanting(name), new.wanting(name)
+        alike = [use for use in before if use.name in old.opaque and before[use] is after.get(use)]
+        wanted, wants = (
+            side.wants({use: is_run for use, is_run in own.items() if use not in alike})
+            for side, own in ((old, before), (new, after))
+        )
+        differing = {each.want for each in wanted} ^ {each.want for each in wants}
+        if differing and differing - {each.want for each in old.wants({use: before[use] for use in alike})}:
+            return False
+
+        def when(side: dict[Fault, Node], counts: Callable[[Fault], bool]) -> Node:
+            return any_of(side[each] for each in side if counts(each))
+
+        # A command that comes from an input may be safe to run only under the conditions before it.
+        if not self.questions.implies(when(wants, _rests_on_input), when(wanted, _rests_on_input)):
+            return False
+        # A gate that is open while it wants a run may be closed by that run, so it must not stop asking.
+        was_asked = when(wanted, lambda each: each.grade >= PROVISIONAL)
+        return self.questions.implies(was_asked & new.is_open(name), any_of(wants.values()))
 
 
 def _worst(effects: Iterable[Effect]) -> Effect:
@@ -174,8 +228,9 @@ def _waivers_in(formula: Node) -> set[Node]:
     return {each for each in parts_of(formula) if each.op == "call" and each.detail.name == WAIVED}
 
 
-def _rests_on_input(want: Node) -> bool:
-    """Whether its command does. An approval has none."""
+def _rests_on_input(fault: Fault) -> bool:
+    """Whether the command that it wants does. An approval has none."""
+    want = fault.want or NULL
     unknowns = parts_of(choice(has(want, command := constant("command")), member(want, command), NULL))
     return any(
         (each.op == "root" and each.detail[0][0] not in ("param", "given"))

@@ -5,7 +5,6 @@ from functools import cached_property
 from ...compiler.checking.names import Entity
 from ...compiler.pipeline import Analysis
 from ..logic.examples.calls import Engine
-from ..logic.formulas import Node
 from ..logic.meaning.gates import Gates
 from ..logic.meaning.twins import untouched
 from ..logic.meaning.worlds import Reading
@@ -23,21 +22,17 @@ class Sides:
     def gates(self, scale: Scale = _ANY_SIZE) -> tuple[Gates, Gates]:
         if scale not in self._gates:
             pairs = ((self.old, self.new), (self.new, self.old))
-            old, new = (Gates(Reading(*pair, scale.width, emptied=scale.emptied)) for pair in pairs)
+            old, new = (Reading(*pair, scale.width, emptied=scale.emptied) for pair in pairs)
             new.borrow(old, self._untouched)
-            old.shared = frozenset() if scale.width or not new.reading.has_lender else self._untouched
-            self._gates[scale] = old, new
+            self._gates[scale] = Gates(old), Gates(new)
         return self._gates[scale]
 
-    def relaxed(self, gate: str) -> Node | None:
-        """If the new gate accepts less than the old: when it would be open, had it kept to what the old one accepts."""
-        old, new = self.gates()
-        before, after = (each.reading.members[gate].plan for each in (old, new))
-        if after.accepts <= before.accepts:
-            return None
-        relaxed = Gates(new.reading, {gate: after._replace(accepts=before.accepts)})
-        relaxed.borrow(old, self._untouched)
-        return relaxed.is_open(gate)
+    @cached_property
+    def outlines(self) -> tuple[Gates, Gates]:
+        """The same, with the rules that the change leaves alone not spelt out. Most proofs need no more."""
+        old, new = self.readings()
+        opaque = frozenset(name for name, each in new.members.items() if self.is_untouched(each))
+        return Gates(old, opaque=opaque), Gates(new, opaque=opaque)
 
     def readings(self) -> tuple[Reading, Reading]:
         old, new = self.gates()

@@ -35,8 +35,10 @@ class Witnesses:
         self._runs: dict[Entity, Runs] = {}
 
     def example(self, gate: str, looks: slice) -> Example | None:
-        """`looks` chooses among the sizes of example, which start with the smallest."""
-        if not self._questions.has_solver or (call := self._call(gate, engines := self._sides.engines, looks)) is None:
+        """Try those found for other gates, then the sizes that `looks` chooses, which start with the smallest."""
+        if not self._questions.has_solver or not (self._found or scales_for(frozenset())[looks]):
+            return None
+        if (call := self._call(gate, engines := self._sides.engines, looks)) is None:
             return None
         grades = _grades(engines, gate, call)
         self._found.append(call := shrunk(call, lambda each: _grades(engines, gate, each) == grades))

@@ -8,9 +8,8 @@ from ...model.diagnostics import Diagnostic, PolicyError
 from ...project.registry import Registry
 from ..entries import entry_of
 from ..logic.solving.session import has_solver
-from .conditions import check_conditions
+from .conditions import PROVEN_CODES, check_conditions
 from .evidence import check_evidence
-from .impossible import PROVEN_CODES, check_with_solver
 from .messages import check_messages
 from .paths import check_paths
 from .silencing import unsilenced
@@ -43,8 +42,10 @@ def lint_policy(
             raise
         return list(error.diagnostics)
     found = [*subject.analysis.warnings, *(each for check in _CHECKS for each in check(subject))]
-    has_proved = proves and has_solver()
-    found += check_with_solver(subject, found) if has_proved else ()
+    if has_proved := proves and has_solver():
+        from .impossible import check_with_solver
+
+        found += check_with_solver(subject, found)
     unchecked = (*(() if has_proved else PROVEN_CODES), *(() if root else ("unmatched-glob",)))
     kept = unsilenced([each for each in dict.fromkeys(found) if each.file in subject.own_files], subject, unchecked)
     return sorted(kept, key=lambda each: (each.file, each.line, each.column, each.code))

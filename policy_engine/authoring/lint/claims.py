@@ -1,6 +1,6 @@
 """Whether conditions can hold together. In doubt, they can."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
 from ...compiler.checking.names import Entity
@@ -11,6 +11,7 @@ from ..logic.meaning.expressions import Expressions
 from ..logic.meaning.results import Result, Unmodelled
 from ..logic.meaning.values import applied, keeps_to_choices
 from ..logic.solving.by_form import can_hold
+from .plain import Unknowns
 from .subject import Subject
 
 Claim = tuple[tree.Expression, bool]
@@ -53,9 +54,10 @@ class Claims:
         self._expressions = expressions or Outline(subject.analysis.root.entities())
         self._locals: dict[forms.Local, Node] = {}
         self._formulas: dict[int, tuple[Node, Node]] = {}
+        self._unknowns = Unknowns(subject)
 
-    def can_hold(self, claims: Iterable[Claim]) -> bool:
-        return can_hold(self.formula(claims))
+    def can_hold(self, claims: Sequence[Claim]) -> bool:
+        return self._unknowns.are_independent(node for node, _ in claims) or can_hold(self.formula(claims))
 
     def formula(self, claims: Iterable[Claim]) -> Node:
         parts = []

@@ -8,6 +8,7 @@ from ..substance import conditions_of, is_advice, substantial_children
 from .claims import Claim, Claims
 from .subject import Subject, warning
 
+PROVEN_CODES = ("cannot-fail", "cannot-pass", "cannot-open", "unreachable-mode", "dead-route")  # with the solver
 _LOGICAL = (tree.Logic, tree.Comparison, tree.Not)
 
 

@@ -7,17 +7,17 @@ from ...compiler.checking.names import Entity
 from ...model.diagnostics import Diagnostic
 from ...model.grades import PROVISIONAL, VERIFIED
 from ...syntax import tree
-from ..logic.formulas import FALSE, Allowance, Node, TooLarge, any_of
+from ..logic.formulas import FALSE, Allowance, Node, TooLarge, any_of, conjuncts, parts_of
 from ..logic.meaning.gates import Gates
 from ..logic.meaning.results import Unmodelled
 from ..logic.meaning.statements import BINDING, LOOSE, Faults, falls_below
 from ..logic.meaning.worlds import Reading, World
 from ..logic.questions import Questions
+from ..logic.solving.by_form import can_hold
 from .claims import Claim, Claims
-from .conditions import cannot_fail, unreachable_mode
+from .conditions import PROVEN_CODES, cannot_fail, unreachable_mode
 from .subject import Subject, warning
 
-PROVEN_CODES = ("cannot-fail", "cannot-pass", "cannot-open", "unreachable-mode", "dead-route")
 _CAUSES = (*PROVEN_CODES, "contradiction", "constant-condition")
 _UNITS, _UNITS_EACH, _WORK, _WORK_EACH = 2_000_000, 30_000, 200_000, 15_000
 
@@ -36,6 +36,12 @@ class _OwnRules(Gates):
 def check_with_solver(subject: Subject, found: list[Diagnostic]) -> Iterator[Diagnostic]:
     """Nothing is said of a declaration in which a likely cause has been found."""
     return _Checks(subject, found).all()
+
+
+def _holds_of_empty_lists(formula: Node) -> bool:
+    """A rule that only loops passes on nothing, which takes no solver to see."""
+    rest = [each for each in conjuncts(formula) if each.op != "every" or each.args[0].op != "length"]
+    return all(each.op in ("and", "not", "root") for each in parts_of(*rest)) and can_hold(*rest)
 
 
 class _Checks:
@@ -67,10 +73,10 @@ class _Checks:
             self._work -= given - int(allowance.left)
 
     def _is_impossible(self, formula: Node) -> bool:
-        return self._questions.implies(formula, FALSE)
+        return not _holds_of_empty_lists(formula) and self._questions.implies(formula, FALSE)
 
     def _rule(self, rule: Entity) -> Iterator[Diagnostic]:
-        faults = Gates.faults(self._gates, rule.name, self._gates.reading.first)
+        faults = self._gates.own_faults(rule.name, self._gates.reading.first)
         self._gates.looked_at.add(rule.name)
         lowering = (when for fault, when in faults.items() if fault.kind in (BINDING, LOOSE) and fault.grade < VERIFIED)
         if any(isinstance(each, tree.Assertion) for each in self._subject.nodes(rule)) and self._is_impossible(

@@ -12,14 +12,14 @@ from .subject import Subject, warning
 def check_messages(subject: Subject) -> Iterator[Diagnostic]:
     for rule in subject.of_kind("rule"):
         yield from _block(rule.declaration.body, None, frozenset())
-        names = _variables(rule.declaration)
         for node in rule.declaration.walk():
             text = (
                 node.message if isinstance(node, tree.Assertion) else node.text if isinstance(node, tree.Fix) else None
             )
             is_raw = text is not None and text.span.source.text.startswith("'", text.span.start)
             if is_raw and isinstance(text, tree.Constant) and not is_yaml(text.span.source.name):
-                for name in sorted(names.intersection(re.findall(r"\{(\w+)[\w.]*\}", str(text.value)))):
+                names = set(re.findall(r"\{(\w+)[\w.]*\}", str(text.value)))
+                for name in sorted(names & _variables(rule.declaration)):
                     message = f"single quotes show `{{{name}}}` as it is written"
                     yield warning(text, "raw-message", message, "use double quotes, which interpolate")
 

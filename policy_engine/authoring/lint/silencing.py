@@ -49,7 +49,10 @@ def _faults(comment: Comment, codes: list[str]) -> Iterator[Diagnostic]:
 
 
 def _lines(comment: Comment, file: tree.PolicyFile) -> set[int]:
-    """The line that it ends or else the next with code on it, and all of whatever starts or ends there."""
+    """The line that it ends or else the next with code on it, and all of whatever starts or ends there.
+
+    The head of the declaration around it counts too, since `fmt` may part the two.
+    """
     rows = file.span.source.text.split("\n")
     with_code = [number for number, row in enumerate(rows, 1) if row.strip()[:1] not in ("", "#")]
     first, *later = [number for number in with_code if number >= comment.span.line] or [0]
@@ -65,8 +68,8 @@ def _lines(comment: Comment, file: tree.PolicyFile) -> set[int]:
         return lines
     for node in (each for each in file.walk() if isinstance(each, _ITEMS)):
         start, end = node.span.line, node.span._replace(start=node.span.end - 1).line
-        if start == first or (
-            end == first and isinstance(node, tree.Assertion | tree.Let | tree.Definition | tree.Input)
-        ):
+        if first in (start, end):
             lines.update(range(start, end + 1))
+        elif start < first < end and isinstance(node, tree.Declaration):
+            lines.add(start)
     return lines

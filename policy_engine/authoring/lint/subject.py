@@ -1,7 +1,6 @@
 """A compiled policy, with what the checker knew of each of its expressions."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from ...compiler.checking.names import Entity
 from ...compiler.checking.scope import Scope
@@ -12,7 +11,7 @@ from ...model.diagnostics import Diagnostic
 from ...project.registry import Registry
 from ...syntax import tree
 from ...system.installation import PACK
-from ..substance import dotted_name, substantial_nodes
+from ..substance import dotted_name, own_gates, substantial_nodes
 
 
 class Subject:
@@ -30,10 +29,7 @@ class Subject:
             or file.span.source.name.startswith(name.partition("/")[0] + "/")
         }
         self.entities = [each for each in self.analysis.root.entities() if each.span.source.name in self.own_files]
-
-    @cached_property
-    def gates(self) -> list[Entity]:
-        return [each for each in self.analysis.root.spaces["member"].values() if each.kind == "gate"]
+        self.gates = own_gates(self.analysis)
 
     def of_kind(self, *kinds: str) -> list[Entity]:
         return [each for each in self.entities if each.kind in kinds]

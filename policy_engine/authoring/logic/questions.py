@@ -14,7 +14,7 @@ from .solving.patterns import Test, test_of
 from .solving.proving import Prover
 from .solving.session import Budget, has_solver
 
-_LARGEST_TO_WIDEN, _UNITS_A_NODE, _MANY_INPUTS = 4_000, 300, 10
+_LARGEST_TO_TRY_IN_FULL, _LARGEST_TO_WIDEN, _UNITS_A_NODE, _MANY_INPUTS = 1_000, 4_000, 300, 10
 
 
 class Scale(NamedTuple):
@@ -37,7 +37,7 @@ class Questions:
         self.budget = Budget(units if self.has_solver else 0)
         self._prover = Prover(self.budget)
         self._by_their_form: dict[tuple[Node, Node], bool] = {}
-        self._refuted: dict[Node, bool] = {}
+        self._refuted: dict[tuple[Node, int], bool] = {}
 
     def implies(self, premise: Node, conclusion: Node, *, is_brief: bool = False) -> bool:
         """True is a proof, for inputs of any size. False is only the lack of one.
@@ -55,8 +55,9 @@ class Questions:
             return False
         before, after = (set(parts_of(side)) for side in (premise, conclusion))
         edited = {test for each in before ^ after if (test := test_of(each))}
-        premises = (own,) if is_brief and len(before) > _LARGEST_TO_WIDEN else (own, premise)
-        return any(self._by_solver(given & ~goal, edited) for given in premises)
+        is_brief &= len(before) > _LARGEST_TO_TRY_IN_FULL
+        units = self._units_a_proof // (4 if is_brief else 1)
+        return any(self._by_solver(given & ~goal, units, edited) for given in ((own,) if is_brief else (own, premise)))
 
     def _by_form(self, premise: Node, goal: Node) -> bool:
         if (premise, goal) not in self._by_their_form:
@@ -64,10 +65,10 @@ class Questions:
             self._by_their_form[premise, goal] = not can_hold(premise, ~goal, steps=120 if self.has_solver else 3000)
         return self._by_their_form[premise, goal]
 
-    def _by_solver(self, formula: Node, edited: set[Test]) -> bool:
-        if formula not in self._refuted:
-            self._refuted[formula] = self._prover.refutes(formula, self._units_a_proof, edited or None)
-        return self._refuted[formula]
+    def _by_solver(self, formula: Node, units: int, edited: set[Test]) -> bool:
+        if (formula, units) not in self._refuted:
+            self._refuted[formula, units] = self._prover.refutes(formula, units, edited or None)
+        return self._refuted[formula, units]
 
     def example(self, sketch: Sketch, judge: Judge, needed_params: set[str], scales: list[Scale]) -> Call | None:
         sizes: dict[frozenset[str], int] = {}

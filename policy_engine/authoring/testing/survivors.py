@@ -20,6 +20,7 @@ from ..logic.meaning.results import Unmodelled
 from ..logic.meaning.twins import unaffected
 from ..logic.meaning.worlds import Reading
 from ..logic.questions import Questions, Scale, bulk_of, scales_for
+from ..substance import own_gates
 from .probing import FLIPPED, Change, Probes
 
 _UNITS, _UNITS_EACH, _WORK, _WORK_EACH = 20_000_000, 3_000_000, 3_000_000, 600_000
@@ -46,7 +47,7 @@ class Survivors:
     def __init__(self, analysis: Analysis, probes: Probes) -> None:
         self._analysis, self._probes = analysis, probes
         self._units, self._work = _UNITS, _WORK
-        self._gates = [each for each in analysis.root.spaces["member"].values() if each.kind == "gate"]
+        self._gates = own_gates(analysis)
         self._originals: dict[Scale, Gates] = {}
 
     def verdict(self, mutant: Mutant, owner: Entity) -> Verdict:
@@ -73,8 +74,9 @@ class Survivors:
         for member in members[:_MOST_MEMBERS] if case.owner.kind != "machine" else ():
             if test := self._test_on(member, case, questions):
                 return Verdict(test)
-        is_in_a_machine = any(each.kind == "machine" and case.owner in graph.reach(each) for each in graph.order)
-        if case.is_a_want or is_in_a_machine:
+        machines = [each for each in graph.order if each.kind == "machine"]
+        in_facts = [used for each in machines if each.aside for used in each.aside.uses if used.kind != "gate"]
+        if case.is_a_want or any(case.owner in graph.reach(each) for each in machines + in_facts):
             return Verdict()
         original, changed = case.sides(Scale())
         # A gate that nests the nearest members differs only if they do, but a `when` may hide that they do.
@@ -120,9 +122,9 @@ class Survivors:
             changed = _changed_plans(self._probes.plan, mutant.change)
         else:
             forced = {id(self._probes.conditions[mutant.change[0]]): mutant.change[1]}
-        gates = Gates(Reading(self._analysis, None, scale.width, forced, scale.emptied), changed)
-        gates.borrow(self.original(scale), unaffected(self._analysis, owner))
-        return gates
+        reading = Reading(self._analysis, None, scale.width, forced, scale.emptied)
+        reading.borrow(self.original(scale).reading, unaffected(self._analysis, owner))
+        return Gates(reading, changed)
 
     def outcome(self, call: Call, member: str, mutant: Mutant | None) -> Outcome | None:
         probes, change = self._probes, mutant and mutant.change
@@ -160,7 +162,7 @@ class _Case:
     def sketch(self, member: Entity, scale: Scale) -> tuple[Node, list[Reading]]:
         original, changed = self.sides(scale)
         if self.is_a_want:
-            before, after = (any_of(each.wants(member.name).values()) for each in (original, changed))
+            before, after = (any_of(each.wants(each.wanting(member.name)).values()) for each in (original, changed))
             differs = before & ~after
         else:
             differs = any_of(

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from ....compiler.checking.names import Entity
 from ....compiler.terms.forms import IsOfType
-from ....model.grades import FAILED, PROVISIONAL, VERIFIED
+from ....model.grades import FAILED, PROVISIONAL, VERIFIED, WARN
 from ....runtime.evaluation.notes import ENGINE_CODES
 from ....runtime.plan import Link, MemberPlan
 from ...substance import has_want
@@ -22,6 +22,7 @@ from .results import Result, Unmodelled
 from .statements import (
     BINDING,
     BREAKDOWN,
+    ERROR,
     LOOSE,
     WANT,
     Fault,
@@ -38,9 +39,14 @@ from .worlds import Reading, Standing, World, unknown_fields
 
 _MEMBER_FIELDS = (
     "name kind title links evidence origin body accepts reports params reported_modes sees_tool_call awaits_people "
-    "has_waivable description link"
+    "has_waivable replays description link"
 )
 _LINK_FIELDS = "name origin without when warns code"
+_ANY_FAULT = [
+    Fault(BREAKDOWN),
+    *(Fault(ERROR, grade) for grade in (*range(VERIFIED), WARN)),
+    *(Fault(kind, grade, (), own) for kind in (BINDING, LOOSE) for grade in range(VERIFIED) for own in (False, True)),
+]
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -63,17 +69,16 @@ class Use(NamedTuple):
 
 
 class Gates:
-    """`changed` has a mutant's plans, in place of the policy's own."""
+    """`changed` has a mutant's plans, in place of the policy's own.
 
-    def __init__(self, reading: Reading, changed: Mapping[str, Any] | None = None) -> None:
-        self.reading, self._changed = reading, changed or {}
+    The rules that are `opaque` are not spelt out. They may find anything, and find the same in both policies.
+    """
+
+    def __init__(
+        self, reading: Reading, changed: Mapping[str, Any] | None = None, opaque: frozenset[str] = frozenset()
+    ) -> None:
+        self.reading, self._changed, self.opaque = reading, changed or {}, opaque
         self.known: dict[Hashable, Any] = {}
-        self._lender: Gates | None = None
-        self.shared: frozenset[tuple[str, str]] = frozenset()  # what the policy that borrows from it has alike
-
-    def borrow(self, other: "Gates", untouched: frozenset[tuple[str, str]]) -> None:
-        self._lender = other
-        self.reading.borrow(other.reading, untouched)
 
     def is_open(self, name: str, bar: int = PROVISIONAL) -> Node:
         """Whether it reaches the bar, and a gate what it accepts too."""
@@ -87,15 +92,23 @@ class Gates:
         """Whether the gate's verdict lists the member."""
         return any_of(when for use, when in self._reached(Use(gate), TRUE) if use.name == member)
 
-    def wants(self, gate: str) -> dict[Node, Node]:
-        """For each want that the gate can have, when it has it."""
-        found: list[Faults] = []
-        for use, applies in self._reached(Use(gate), TRUE):
-            if self._plan(use.name).kind != "gate":
-                faults = self.faults(use.name, self.reading.first)
-                wanted = {fault: when for fault, when in faults.items() if fault.kind == WANT}
-                found.append(only_if(applies & ~self._is_held_back(use.name), wanted))
-        return {fault.want: when for fault, when in merged(*found).items() if fault.want}
+    def wanting(self, gate: str) -> dict[Use, Node]:
+        """For each of the gate's rules that has a want, when it is run."""
+        members = self.reading.members
+        return {
+            use: applies & ~self._is_held_back(use.name)
+            for use, applies in self._reached(Use(gate), TRUE)
+            if has_want(members[use.name].declaration)
+        }
+
+    def wants(self, wanting: Mapping[Use, Node]) -> Faults:
+        """When those rules have each want, with the grade of its finding."""
+        found = []
+        for use, is_run in wanting.items():
+            for fault, when in self.own_faults(use.name, self.reading.first).items():
+                if fault.kind == WANT:
+                    found.append({fault._replace(grade=WARN) if use.warns else fault: is_run & when})
+        return merged(*found)
 
     def _reached(self, top: Use, applies: Node) -> Iterator[tuple[Use, Node]]:
         order: dict[Use, None] = {}
@@ -115,26 +128,23 @@ class Gates:
                     test = self._when(link, self.reading.first)
                     when[part] = when.get(part, FALSE) | (own & ~test.fails & test.value)
 
-    @_remembered
     def faults(self, name: str, world: World) -> Faults:
-        """Of a rule's or a lineage's own body. One that both policies have alike may be wholly unknown."""
-        try:
-            return self._faults(name, world)
-        except Unmodelled:
-            entity = self.reading.members[name]
-            if (entity.kind, name) not in self.shared or self._evidence(name) or has_want(entity.declaration):
-                raise
-        kinds = [Fault(BINDING, grade, is_engines=own) for grade in range(VERIFIED) for own in (False, True)]
-        fails = self.reading.unknown("fails", name)
-        errors = errors_of(Result(FALSE, fails, fails & self.reading.unknown("breaks", name)))
-        return merged(errors, {each: self.reading.unknown("finds", name, each) for each in kinds})
+        """Of a rule's or a lineage's own body."""
+        world = world if self._evidence(name) else self.reading.first
+        if name in self.opaque:
+            return {each: self.reading.unknown("finds", name, world.kind, each) for each in _ANY_FAULT}
+        return self.own_faults(name, world)
 
-    def _faults(self, name: str, world: World) -> Faults:
+    def own_faults(self, name: str, world: World) -> Faults:
+        """Spelt out, even if the rule is opaque."""
+        if lender := self.reading.lender(self.reading.members[name]):
+            return Gates(lender).own_faults(name, world.twin_in(lender))
+        if name not in world.faults:
+            world.faults[name] = self._spelt_out(name, world)
+        return world.faults[name]
+
+    def _spelt_out(self, name: str, world: World) -> Faults:
         entity, plan = self.reading.members[name], self._plan(name)
-        if world is not self.reading.first and not self._evidence(name):
-            return self.faults(name, self.reading.first)
-        if self._lender and self.reading.lender(entity):
-            return self._lender.faults(name, world.twin_in(self._lender.reading))
         statements = world.statements(entity)
         if plan.body is not None:
             steps = self.reading.routines[plan.body].body
@@ -325,6 +335,8 @@ class Gates:
     def _hidden(self, use: Use) -> Node:
         """Whether the trial finds a failure that somebody's word kept the second evaluation from reaching."""
         reading, entity = self.reading, self.reading.members[use.name]
+        if use.name in self.opaque:
+            return reading.unknown("hides", use.name, use.warns)
         evidence = (reading.values[name] for name in sorted(self._evidence(use.name)))
         inputs = {each.name: reading.standing(each) for each in evidence if not reading.is_computed(each)}
         is_flat = all(each.is_flat for each in inputs.values())

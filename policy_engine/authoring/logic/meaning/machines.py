@@ -16,7 +16,8 @@ from .statements import Faults, Statements, falls_below
 from .values import keeps_to_choices, nameless
 
 _WORDING = ("name", "origin", "params", "prompt", "meta")
-_GUARDS = ("role", "gate", "requires")
+_GUARDS = ("role", "gate", "requires", "allows")
+_LIVE = ("facts", "allows")  # A replay reads a fact from its step, and sees no tool call.
 
 
 class Machines:
@@ -25,19 +26,21 @@ class Machines:
     def __init__(self, machines: dict[str, Entity], statements: Statements) -> None:
         self._machines, self._statements = machines, statements
 
-    def whole(self, name: str) -> Node:
-        entity = self._machines[name]
-        gates = (each for each in (entity.aside.uses if entity.aside else ()) if each.kind == "gate")
-        return root(
-            ("machine", self._frozen(entity.plan), tuple(sorted((each.name, each.plan.accepts) for each in gates))),
-            DATA,
-        )
+    def whole(self, name: str, left_out: tuple[str, ...] = ()) -> Node:
+        plan = self._machines[name].plan
+        exits = (exit for state in plan.states.values() for exit in state.exits.values())
+        gates = frozenset(self._gate(name, exit) for exit in exits)
+        return root(("machine", self._frozen(plan, left_out), tuple(sorted(gates, key=repr))), DATA)
+
+    def replayed(self, name: str) -> Node:
+        return self.whole(name, _LIVE)
 
     def narrowings(self, name: str, old: Machines) -> Iterator[tuple[Node, Node]] | None:
-        """If it differs from the old one only in who may take an exit and when: what must imply what, for it to
-        refuse each step that the old one refused."""
+        """If it differs from the old one only in its guards, give what must imply what for it to refuse no less."""
         plans = old._machines[name].plan, self._machines[name].plan
         if old._frozen(plans[0], _GUARDS) != self._frozen(plans[1], _GUARDS):
+            return None
+        if any(state.allows not in (None, plans[1].states[at].allows) for at, state in plans[0].states.items()):
             return None
         pairs = [
             (plans[0].states[state].exits[exit.name], exit)
@@ -74,7 +77,7 @@ class Machines:
         if isinstance(getattr(part, "origin", None), Origin):
             kept = {name: each for name, each in part._asdict().items() if name not in (*_WORDING, *left_out)}
             if embeds := kept.get("embeds"):
-                kept["embeds"] = self.whole(embeds[0]), embeds[1]
+                kept["embeds"] = self.whole(embeds[0], _LIVE if left_out == _LIVE else ()), embeds[1]
             return self._frozen(kept, left_out)
         if isinstance(part, tuple):
             return tuple(self._frozen(each, left_out) for each in part)

@@ -140,7 +140,8 @@ class Statements(NamedTuple):
         wording = (errors_of(each, WARN if origin.waivable else origin.grade) for each in (at, code, want, *texts))
         wanted = {}
         if want.value.op != "const":
-            wanted[Fault(WANT, want=want.value)] = ~want.fails & applied(WANT, None, BOOL, want.value)
+            grade = max(origin.grade, PROVISIONAL) if origin.waivable else origin.grade
+            wanted[Fault(WANT, grade, want=want.value)] = ~want.fails & applied(WANT, None, BOOL, want.value)
         return merged(own, {fault._replace(grade=PROVISIONAL): is_waived}, wanted, *wording)
 
     def _replay(self, step: Bind, replay: forms.Replay, names: dict[forms.Local, Node]) -> tuple[Faults, Node]:
@@ -148,25 +149,28 @@ class Statements(NamedTuple):
             raise Unmodelled("a replay of this form")
         steps, fix = (self.expressions.result(each, names) for each in (replay.steps, replay.fix))
         machine, wider = self.machine(replay.machine)
-        given = (constant(replay.so_far), steps.value, fix.fails, fix.breaks)
-        run, found, stops = _replayed(machine, *given)
+        given = (steps.value, fix.fails, fix.breaks)
+        run, found, stops = _replayed(replay.so_far, machine, *given)
         if wider is not None:
             # It does what the wider machine does, but for doubts about its own gates, unless it refuses a step.
             refuses = applied("refuses", None, BOOL, machine, *given) & falls_below(found, PROVISIONAL)
             doubts = {fault: when for fault, when in found.items() if fault.grade == PROVISIONAL}
-            old_run, old_found, old_stops = _replayed(wider, *given)
+            old_run, old_found, old_stops = _replayed(replay.so_far, wider, *given)
             found = merged(only_if(refuses, found), only_if(~refuses, merged(old_found, doubts)))
             run, stops = choice(refuses, run, old_run), choice(refuses, stops, old_stops)
         names[step.local] = run
         return merged(errors_of(steps), only_if(~steps.fails, found)), steps.fails | stops if step.stops else FALSE
 
 
-def _replayed(*given: Node) -> tuple[Node, Faults, Node]:
+def _replayed(so_far: bool, *given: Node) -> tuple[Node, Faults, Node]:
     """The run, its findings, and whether a step was illegal."""
     run = unknown("replay", None, *given)
     grades = (FAILED, UNAVAILABLE, PROVISIONAL)
     kinds = [Fault(LOOSE, grade, is_engines=is_engines) for grade in grades for is_engines in (False, True)]
     found = merged(errors_of(run), {each: applied(("replay", each), None, BOOL, *given) for each in kinds})
+    if not so_far:
+        endings = (Fault(LOOSE, FAILED), Fault(LOOSE, UNAVAILABLE))
+        found = merged(found, {each: applied(("ending", each), None, BOOL, *given) for each in endings})
     return run.value, found, applied("replay stops", None, BOOL, *given)
 
 

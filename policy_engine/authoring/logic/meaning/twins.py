@@ -53,7 +53,7 @@ def _own(entity: Entity) -> object:
         else term.reader
         if isinstance(term, forms.ReaderCall)
         else term.function
-        for routine in entity.routines
+        for routine in (*entity.routines, *(entity.aside.routines if entity.aside else ()))
         for term in terms_of(routine)
         if isinstance(term, forms.Schema | forms.LibraryCall | forms.ReaderCall)
     ]

@@ -18,7 +18,7 @@ from .expressions import Expressions
 from .lists import literal
 from .machines import Machines
 from .results import Result, Unmodelled, after, either
-from .statements import Statements
+from .statements import Faults, Statements
 from .twins import terms_of
 from .values import converted, fits, keeps_to_choices, nameless, viewed
 
@@ -75,6 +75,7 @@ class Reading:
         self.values = {each.name: each for each in entities if each.is_value}
         self.machines = {each.name: each for each in entities if each.kind == "machine"}
         self.members = {each.name: each for each in entities if each.kind in ("rule", "lineage", "gate")}
+        entities += [each.aside for each in self.machines.values() if each.aside]  # They hold the facts.
         self.routines = {routine.name: routine for each in entities for routine in each.routines}
         self.on_evidence = {routine.name for each in entities if self.evidence(each) for routine in each.routines}
         self._others = {each.name: each for each in (other or analysis).root.entities() if each.is_value}
@@ -88,10 +89,6 @@ class Reading:
             (base := self.values.get(_name_of_base(self) or "")) is None or (base.kind, base.name) in untouched
         ):
             self._lender = other, untouched
-
-    @property
-    def has_lender(self) -> bool:
-        return self._lender is not None
 
     def lender(self, entity: Entity) -> Reading | None:
         return self._lender[0] if self._lender and (entity.kind, entity.name) in self._lender[1] else None
@@ -204,14 +201,15 @@ class Reading:
 
 class World:
     def __init__(self, reading: Reading, kind: str) -> None:
-        self._reading, self._kind = reading, kind
+        self._reading, self.kind = reading, kind
         self.width, self.forced = reading.width, reading.forced
         self.expressions = Expressions(self, reading.routines)
+        self.faults: dict[str, Faults] = {}  # of the rules that have been spelt out
         self._values: dict[str, Result] = {}
         self._wrong_modes: dict[str, Node] = {}
 
     def twin_in(self, reading: Reading) -> World:
-        return {FIRST: reading.first, SECOND: reading.second, TRIAL: reading.trial, BLANK: reading.blank}[self._kind]
+        return {FIRST: reading.first, SECOND: reading.second, TRIAL: reading.trial, BLANK: reading.blank}[self.kind]
 
     def statements(self, owner: Entity) -> Statements:
         return Statements(self.expressions, self._replayed, lambda: self._base, self._reading.evidence(owner))
@@ -230,7 +228,7 @@ class World:
                 self._values[name] = self.twin_in(lender).value(name)
             elif self._reading.evidence(entity):
                 self._values[name] = self._computed(entity)
-            elif self._kind != FIRST:
+            elif self.kind != FIRST:
                 self._values[name] = self._reading.first.value(name)
             else:
                 # Fewer records cannot explain an error in what rests on no evidence.
@@ -290,7 +288,7 @@ class World:
             own = either(same(viewed(declared.value, TEXT), name), test, own)
         result = after([declared, own], Result(declared.value))
         is_wrong = self._wrong_modes[entity.name] = ~result.fails & ~viewed(own.value, BOOL)
-        if self._kind in (TRIAL, BLANK):
+        if self.kind in (TRIAL, BLANK):
             return either(is_wrong, lightest, result)
         return result._replace(fails=result.fails | is_wrong)
 
@@ -306,7 +304,7 @@ class World:
             return after([source], Result(converted(source.value, plan.type, "revive"), is_invalid))
         key = reading.key(entity)
         default = self.expressions.call(plan.default) if plan.default else Result(NULL, TRUE)
-        if self._kind != FIRST:
+        if self.kind != FIRST:
             return self._evidence(entity, default)
         raw = reading.unknown("input", key, sort=DATA)
         is_unreadable = FALSE if self.width else reading.unknown("unreadable", key)
@@ -317,12 +315,12 @@ class World:
         reading, plan, key = self._reading, entity.plan, self._reading.key(entity)
         first, standing = reading.first.value(entity.name), reading.standing(entity)
         is_plain = plan.default or plan.type.kind == "list"
-        if not standing.is_flat or (self._kind != SECOND and not is_plain):
+        if not standing.is_flat or (self.kind != SECOND and not is_plain):
             sources = (reading.values[name] for name in sorted(reading.evidence(entity) - {entity.name}))
             behind = tuple((reading.key(each), self.value(each.name)) for each in sources)
             claims = (plan.is_evidence, entity.reads_project, self._claims_more(entity))
             own = (
-                self._kind,
+                self.kind,
                 key,
                 first,
                 default,
@@ -335,12 +333,12 @@ class World:
             value = root(own, DATA, self.width, is_cut=reading.can_be_signed(entity))
             return Result(value, fails, fails & reading.unknown("breaks", own))
         silent = default if plan.default else Result(literal())
-        if self._kind == BLANK:
+        if self.kind == BLANK:
             return silent
         raw = reading.unknown("cut", key, sort=DATA)
         cut = Result(converted(raw, plan.type, "revive"), ~keeps_to_choices(raw, plan.type))
         is_absent, is_unreadable = reading.is_absent(entity), reading.unknown("unreadable", key)
-        if self._kind == SECOND:
+        if self.kind == SECOND:
             # A fault in evidence is a breakdown, since one bad record must not hide the rest. Its absence is not.
             is_faulty = ~is_absent | (reading.unknown("default breaks", default) if plan.default else FALSE)
             if not self.width:
@@ -369,8 +367,9 @@ class World:
 
     def _replayed(self, name: str) -> tuple[Node, Node | None]:
         """The machine, and the other policy's if this one is known only to refuse more."""
-        wider = self._reading.narrowed.get(name)
-        return self.machines(name).whole(name), self.twin_in(wider).machines(name).whole(name) if wider else None
+        other = self._reading.narrowed.get(name)
+        own, wider = self.machines(name).replayed(name), other and self.twin_in(other).machines(name).replayed(name)
+        return own, None if wider is own else wider
 
 
 def _name_of_base(reading: Reading) -> str | None:

@@ -7,6 +7,7 @@ operation is an unknown function, named by its shape and applied to the scalars 
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from fractions import Fraction
+from functools import cached_property
 from importlib.util import find_spec
 from itertools import count, product
 from typing import Any, NamedTuple
@@ -58,6 +59,19 @@ class Budget:
 
     def __init__(self, units: int) -> None:
         self.left = units
+        self._counted = 0
+
+    @cached_property
+    def context(self) -> Any:
+        """Making one takes as long as a small question. In it, no answer depends on another budget's questions."""
+        import z3
+
+        return z3.Context()
+
+    def charge(self, solver: Any) -> None:
+        """z3 counts all the work that has been done in the context."""
+        counted = int(solver.statistics().get_key_value("rlimit count"))
+        self.left, self._counted = self.left - (counted - self._counted), counted
 
 
 class Shape(NamedTuple):
@@ -70,8 +84,7 @@ class Session:
         import z3
 
         self._z3, self._budget = z3, budget
-        # In a context of its own, an answer does not depend on the questions before it.
-        self._solver = z3.SimpleSolver(ctx=z3.Context())
+        self._solver = z3.SimpleSolver(ctx=budget.context)
         self._solver.set(mbqi=False, auto_config=False, timeout=_MOST_MILLISECONDS)
         self._lines = [_PRELUDE]
         self._terms: dict[Node, str] = {}
@@ -80,7 +93,6 @@ class Session:
         self._sums: dict[Shape, dict[Node, None]] = {}  # each with the shapes of the lengths that it is seen with
         self._paired: set[tuple[Shape, Shape]] = set()
         self._names: dict[str, Any] = {}
-        self._spent = 0
         self._is_quantified = False
         self._model: Any = None
         self._numbers: dict[str, int] = {}
@@ -117,9 +129,7 @@ class Session:
         except z3.Z3Exception:
             raise TooLarge from None  # It gives up in this way too, as when it runs out of memory.
         self._lines.clear()
-        spent = int(solver.statistics().get_key_value("rlimit count"))
-        self._budget.left -= spent - self._spent
-        self._spent = spent
+        self._budget.charge(solver)
         self._model = solver.model() if answer == z3.sat else None
         return None if answer == z3.unknown else bool(answer == z3.sat)
 
