@@ -192,7 +192,9 @@ class _Optimiser:
                 conditions.append(term.element if deciding else negation(term.element))
             is_decisive = is_search and len(term.loops) == 1 and term.type.item.kind == "bool"
             source = self._narrowed(self._term(loop.source, context), loop.local, conditions, context, is_decisive)
-            context = _Repetition(frozenset({loop.local}))
+            # `for name in [value]` only gives a name, so it changes as often as what is around it.
+            is_naming = isinstance(source, ListOf) and len(source.items) == 1
+            context = _Repetition((context.changing if context and is_naming else frozenset()) | {loop.local})
             loops.append(Loop(loop.local, source, self._optional(loop.filter, context)))
         return Comprehension(self._term(term.element, context), tuple(loops), is_lazy=term.is_lazy).in_place_of(term)
 

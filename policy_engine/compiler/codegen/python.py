@@ -13,6 +13,7 @@ _COMPARISONS: dict[str, type[ast.cmpop]] = {
     ">=": ast.GtE,
     "in": ast.In,
     "is": ast.Is,
+    "is not": ast.IsNot,
 }
 _OPERATORS: dict[str, type[ast.operator]] = {
     "+": ast.Add,

@@ -1,10 +1,12 @@
 """Compiles a type to a function that says whether a value is of it.
 
-The code tests for the exact built-in classes. It leaves anything unusual, such as a subclass of dict, to the slow check
+The code tests for the exact built-in classes, and leaves anything unusual, such as a subclass of dict, to the slow check
 that explains faults.
 
-An input is checked once, to any depth, unless it is known to be plain data and anything will do. A metered check is for a value that the policy already holds, and may test any
-number of times: it draws steps, and does not look inside a list or a mapping where anything will do.
+An input is checked once, to any depth that is not known to be plain data. That check may refuse what is only unusual,
+so its caller must ask the slow one before it says no. A metered check is for a value that the policy already holds, and
+may test any number of times: its answer is final, it draws steps, and it does not look inside a list or a mapping where
+anything will do.
 """
 
 import ast
@@ -82,9 +84,11 @@ class TypeChecks:
         return [load(self._extra), call(constant(validation.is_plain), value)] if type.kind == "any" else []
 
     def _require_class(self, value: ast.expr, kind: type) -> ast.stmt:
+        is_other = binary(call(self._constant(type), value), "is not", self._constant(kind))
+        if not self._is_metered:
+            return when(is_other, _REFUSE)
         is_subclass = call(self._constant(isinstance), value, self._constant(kind))
-        verdict = logic("and", is_subclass, self._slow(load("value"), self._whole))
-        return when(negation(self._is(value, kind)), ast.Return(verdict))
+        return when(is_other, ast.Return(logic("and", is_subclass, self._slow(load("value"), self._whole))))
 
     def _slow(self, value: ast.expr, type: Type) -> ast.expr:
         return call(self._constant(validation.is_valid), value, self._constant(type), *map(load, self._budget))

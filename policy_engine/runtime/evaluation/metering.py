@@ -113,21 +113,22 @@ def same(steps: Budget, left: Any, right: Any) -> bool:
     pending = [(left, right)]
     while pending:
         left, right = pending.pop()
-        if isinstance(left, dict):
+        if type(left) is str:
+            if (left if len(left) <= TEXT_COMPARED else sized(steps, left, TEXT_COMPARED)) != right:
+                return False
+        elif isinstance(left, dict):
             if not isinstance(right, dict) or len(left) != len(right):
                 return False
             spend(steps, 6 + 2 * len(left))
-            if dict.keys(left) != dict.keys(right):
-                return False
-            pending += zip(left.values(), map(right.__getitem__, dict.keys(left)), strict=True)
+            for key, item in left.items():
+                if key not in right:
+                    return False
+                pending.append((item, right[key]))
         elif isinstance(left, list):
             if not isinstance(right, list) or len(left) != len(right):
                 return False
             spend(steps, 6 + 2 * len(left))
             pending += zip(left, right, strict=True)
-        elif type(left) is str and len(left) > TEXT_COMPARED:
-            if sized(steps, left, TEXT_COMPARED) != right:
-                return False
         elif left != right or (type(left) is bool) is not (type(right) is bool):
             return False
     return True

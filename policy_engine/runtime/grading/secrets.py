@@ -21,6 +21,7 @@ _SHORTEST = 4
 # A shorter secret is hidden only where it stands as a word.
 _LONG = 8
 _LONGEST_TEXT = 1 << 20
+_LONGEST_SEARCHED = 4096
 # Most checks need none of these patterns, so `re` compiles each at its first use.
 _HUNTING = r"(?<![a-z])(?:secret|credential|passw(?:or)?d|token|leak|(?:api|access|private)[ _-]?key)s?(?![a-z])"
 _HUNTING_PARTS = ("secret", "credential", "passw", "token", "leak", "key")
@@ -67,10 +68,16 @@ class Secrets:
             pointed_at += texts
             if hunts_secrets(rules[number], note):
                 hunted.update([note.message, *texts])
+        previous = None
         for document in evaluation.project.memory.documents:
             # In a property list a name is a sibling of its value, which only the text shows.
-            if document.content and document.content.find(b"</key>", 0, _LONGEST_TEXT) >= 0:
-                pointed_at.append(document.content.decode(errors="replace"))
+            if (
+                (content := document.content) is not previous
+                and content
+                and content.find(b"</key>", 0, _LONGEST_TEXT) >= 0
+            ):
+                pointed_at.append(content.decode(errors="replace"))
+            previous = content
         for text in set(pointed_at):
             # One short or lower-case word, such as an id or a digest, has neither a secret's shape nor a name in it.
             if not (text.isalnum() and (len(text) < 20 or text.islower())) and may_hold_secrets(text):
@@ -102,8 +109,10 @@ class Secrets:
     def _hunted(self, text: str) -> Iterator[str]:
         tokens = re.findall(_TOKEN, text)
         yield from (each for each in tokens if _is_random(each) and "/" not in each)
+        # Some patterns take time by the square of a text's length, so a long one is searched in pieces that overlap.
+        pieces = [text[at : at + _LONGEST_SEARCHED] for at in range(0, len(text), _LONGEST_SEARCHED * 3 // 4)]
         for pattern in self._compiled:
-            for part in (text, *tokens):
+            for part in (*pieces, *(each[:_LONGEST_SEARCHED] for each in tokens)):
                 for found in (each.group(0) for each in pattern.finditer(part)):
                     value = re.split(r"""[:=]\s*["']?""", found)[-1].strip("\"' ")
                     if len(value) >= _LONG and " " not in value and re.search("[0-9]|[a-z]{12}", value, re.IGNORECASE):
@@ -159,9 +168,12 @@ def _worth_searching(evaluation: Evaluation, *, by_type: bool = True) -> list[An
         if is_valid and isinstance(plan, InputPlan) and names_no_secret(reading.value, plan.type):
             harmless.add(id(reading.value))
     values = []
+    is_telling: dict[int, bool] = {}  # by the identity of a file's bytes, which any number of documents may share
     for document in evaluation.project.memory.documents:
-        if id(document.value) not in harmless and _may_name_a_secret(document.content):
-            values.append(document.value)
+        if id(document.value) not in harmless:
+            if (key := id(document.content)) not in is_telling:
+                is_telling[key] = _may_name_a_secret(document.content)
+            values += [document.value] * is_telling[key]
     for reading in evaluation.readings.values():
         if not reading.documents and id(reading.value) not in harmless:
             values.append(reading.value)

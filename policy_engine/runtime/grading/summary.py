@@ -44,10 +44,11 @@ def summarise(evaluation: Evaluation, name: str) -> Summary:
 
 
 def answer(evaluation: Evaluation, name: str) -> tuple[Any, tuple[Finding, ...]]:
-    """Give a query's value, or the findings that stand in its way."""
+    """Give a query's value with its secrets masked, or the findings that stand in its way."""
     plan = evaluation.plan.members[name]
     try:
-        return _written(evaluation, evaluation.code[plan.body or ""](evaluation)), ()
+        value = _written(evaluation, evaluation.code[plan.body or ""](evaluation))
+        return _Tree(evaluation, Outcome(plan, [], [])).hidden_in(value), ()
     except Exception as error:
         return None, _Details(evaluation, Outcome(plan, list(notes_of(error, plan.origin)), [])).findings()
 
@@ -223,7 +224,12 @@ class _Tree:
             return {self.hide(key): self.hidden_in(each) for key, each in value.items()}
         if isinstance(value, list):
             return list(map(self.hidden_in, value))
-        return self.hide(value) if isinstance(value, str) else value
+        if isinstance(value, str):
+            from ..secrecy.settings import masked_settings
+
+            return masked_settings(self.hide(value))
+        # A PIN or a password may be all digits.
+        return value if type(value) is not int or (shown := self.hide(str(value))) == str(value) else shown
 
     def secrets(self) -> "Secrets":
         if self._known is None:

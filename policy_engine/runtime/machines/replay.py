@@ -85,7 +85,8 @@ def follow(
                 raise
             raise Blocked(*(_at(note, steps, number, origin, fix) for note in notes_of(error, origin))) from None
         states.append(position.state)
-        notebook.notes += [_at(note, steps, number, origin, fix) for note in doubts]
+        for note in doubts:
+            notebook.notes.append(_at(note, steps, number, origin, fix))
     return position
 
 

@@ -24,7 +24,8 @@ class Position(NamedTuple):
 
     @property
     def state(self) -> str:
-        return ".".join(frame.state for frame in self.frames)
+        frames = self.frames
+        return frames[0].state if len(frames) == 1 else ".".join([frame.state for frame in frames])
 
     @property
     def outcome(self) -> str | None:
