@@ -35,7 +35,9 @@ def run(arguments: argparse.Namespace) -> int:
     return int(record["exit_code"])
 
 
-def _parse(parse: Callable[[list[str], Any], Any], words: list[str]) -> Any:
+def _parse(parse: Callable[[list[str], Any], Any], words: list[str], given: argparse.Namespace | None) -> Any:
     """Argparse would drop a `--` of the command's own, and take its first word for a forgotten NAME."""
     end = words.index("--") if "--" in words else len(words)
-    return parse(words[:end], argparse.Namespace(command=words[end + 1 :]))
+    arguments = parse(words[:end], given)
+    arguments.command = words[end + 1 :]
+    return arguments
