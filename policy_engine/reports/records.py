@@ -32,6 +32,8 @@ def summary(record: Record) -> str:
         case "run":
             how = record["note"] if record["manual"] else shlex.join(record["argv"])
             ending = f"is no pass, since {record['touched']} was written while it ran" if record["touched"] else None
+            if ending and record["tree_after"] != record["tree"]:
+                ending = f"is no pass, since the tree changed while it ran (have git ignore {record['touched']})"
             return f"run {record['check']} {ending or _ending(record['outcome'], record['exit_code'])}: {how}"
         case "revocation":
             return f"revocation of {record['revokes'][:12]}"

@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
         options.say(f"{error.strerror}. Nothing was recorded.")
         return _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN
     options.say(f"recorded {record}")
-    if record["outcome"] == "tree-changed" and not record["touched"]:
+    if record["outcome"] == "tree-changed" and record["tree_after"] != record["tree"]:
         options.say("help: have git ignore what the command writes (see `git status`), and record it again")
     return int(record["exit_code"])
 
