@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from threading import Thread
 from typing import Any
 
 import re2
@@ -23,12 +24,16 @@ value_of: Callable[[bytes], Any] = partial(from_json, allow_inf_nan=False, catch
 
 def parse_large(content: bytes, format: str) -> tuple[Any, LineFinder] | None:
     """Give what `parse_json` or `parse_json_lines` would, or None."""
-    if not is_ordinary(content):
-        return None
+    pattern, matched = _ordinary(min(NESTING.value, _DEEPEST_PARSED)), []
+    # RE2 lets go of Python's lock, so it can vet the text while jiter parses it.
+    (vetting := Thread(target=lambda: matched.append(pattern.fullmatch(content)))).start()
     try:
-        return _whole(content) if format == "json" else _by_lines(content)
+        parsed = _whole(content) if format == "json" else _by_lines(content)
     except ValueError:
         return None
+    finally:
+        vetting.join()
+    return parsed if any(matched) else None
 
 
 def is_ordinary(content: bytes) -> bool:
