@@ -211,6 +211,15 @@ def test_lint(example):
     )
 
 
+def test_the_process_ends_after_a_plugins_work_at_exit_with_the_verdicts_code(example):
+    script = "import atexit, sys; from policy_engine import cli; run = cli._run"
+    script += "; cli._run = lambda *given: atexit.register(print, 'last', end='') and run(*given); cli.script()"
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    done = subprocess.run([sys.executable, "-c", script, "check"], capture_output=True, text=True, env=environment)
+    expected = run("check")
+    assert (done.returncode, done.stdout) == (expected.status, expected.out + "last")
+
+
 def test_query(example):
     assert json.loads(run("query", "[{path: path, size: file_size(path)} for path in plan.changed]").out) == [
         {"path": "src/cart.py", "size": (example / "src/cart.py").stat().st_size}
@@ -218,6 +227,17 @@ def test_query(example):
     write(example, {"plan.yaml": "goal: 1\nowns: []\nchanged: []\nchecks: []"})
     error = "plan.yaml:1: failed[input-invalid]: `plan.goal` must be text, but is the number 1\n"
     assert run("query", "plan.owns") == (1, "", error)
+
+
+def test_query_masks_what_a_verdict_would(tmp_path):
+    policy = 'language 1\nartifact db from file("db.yaml")\nartifact rows from file("env", format="lines")'
+    db = "password: hunter2-swordfish\npin_secret: 482913\nport: 5432\nid-token: write"
+    write(tmp_path, {".policy/main.policy": policy, "db.yaml": db, "env": "SMTP_PASSWORD = correct horse"})
+    assert json.loads(run("query", '{db: db, alone: "is {db.password}", row: rows[0].text}', tmp_path).out) == {
+        "db": {"password": "[masked]", "pin_secret": "[masked]", "port": 5432, "id-token": "write"},
+        "alone": "is [masked]",
+        "row": "SMTP_PASSWORD = [masked]",
+    }
 
 
 def test_packs_lists_gates_and_params():

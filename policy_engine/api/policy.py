@@ -190,7 +190,10 @@ class Policy:
     def query(
         self, expression: str, root: Root | None = None, params: Values = None, inputs: Values = None, now: Time = None
     ) -> Any:
-        """Give the value of an expression over the policy's inputs, values and functions. Raises QueryFailed."""
+        """Give the value of an expression over the policy's inputs, values and functions. Raises QueryFailed.
+
+        Secrets in it are masked, as in a verdict.
+        """
         from .inspection import query
 
         return query(self._program, expression, Setting(self._root(root), params, inputs, (), now))

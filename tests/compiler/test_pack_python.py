@@ -70,7 +70,7 @@ def test_the_pack_can_however_it_is_named_cold_or_warm(name, monkeypatch):
 def test_so_can_its_folder_in_another_checkout(tmp_path):
     shutil.copytree(RULES / "apex", tmp_path / "rules/apex")
     write(tmp_path, {"policy_engine/packs/apex/__init__.py": "raise SystemExit('only the installed one runs')"})
-    assert run("test", tmp_path / "rules/apex").status == 0
+    assert calls_the_pack(policy_engine.load(tmp_path / "rules/apex/main.policy"))
 
 
 def test_a_function_or_registry_of_the_same_name_changes_nothing_in_the_pack():
