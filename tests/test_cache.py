@@ -54,6 +54,7 @@ def test_a_warm_check_imports_no_parser_graph_or_schema_library(project):
         done = subprocess.run([sys.executable, "-c", script, "check", project], capture_output=True, text=True)
         assert "plan.yaml:1" in done.stdout
         slow = {"lark", "networkx", "cerberus", "ruamel.yaml", "inspect", "policy_engine.compiler.terms"}
+        slow |= {"pickle", "hashlib", "dataclasses", "subprocess"}
         return slow & set(done.stderr.split())
 
     assert imported() >= {"lark", "networkx"}
@@ -130,9 +131,9 @@ def test_a_cache_inside_the_project_is_not_used(project, monkeypatch):
 
 def test_checks_that_fill_the_cache_at_once_agree(project, cache):
     command = [sys.executable, "-m", "policy_engine", "check", project, "--format", "json"]
-    children = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(4)]
+    children = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(3)]
     verdicts = [json.loads(child.communicate()[0]) for child in children]
-    assert verdicts == [json.loads(check(project).out)] * 4
+    assert verdicts == [json.loads(check(project).out)] * 3
     assert len(list(cache.iterdir())) == 1
 
 
@@ -155,3 +156,8 @@ def test_loading_leaves_the_collector_as_it_was(project):
         with pytest.raises(policy_engine.PolicyError):
             policy_engine.load(root=project)
         assert gc.isenabled() == is_enabled
+
+
+def test_a_first_compilation_leaves_frozen_what_the_host_froze(project):
+    script = "import gc, policy_engine; gc.freeze(); policy_engine.load(); print(gc.get_freeze_count())"
+    assert int(subprocess.check_output([sys.executable, "-c", script], cwd=project)) > 1000

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from support import REPOSITORY, compiled, diagnostics, run, underlined, write
+from support import REPOSITORY, compiled, diagnostics, underlined, write
 
 import policy_engine
 from policy_engine.authoring.lookup import Lookup, completions
