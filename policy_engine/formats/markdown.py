@@ -89,7 +89,7 @@ def _front_matter(rows: list[str], file: str | None) -> tuple[dict[str, Any], Li
 def _block_tokens(body: str, file: str | None, pay: Pay) -> list[Token]:
     def paying_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         """Is tried wherever a block may start or end. In quotations, that can be many times for each line."""
-        pay((40 if silent else 200) + (state.eMarks[start] - state.bMarks[start]) // 4)
+        pay((40 if silent else 120 + 2 * state.level) + (state.eMarks[start] - state.bMarks[start]) // 4)
         if silent and state.parentType == "reference":
             # The definition of a link is copied for each line that it gains.
             pay((state.bMarks[start] - state.bMarks[state.line]) // 256)
