@@ -1,9 +1,16 @@
 import json
 
 import pytest
+from compiled_once import compiled_once  # noqa: F401
 from gitproject import GitProject
 from support import PATH, run
 from workshop import Workshop
+
+
+def declared(root, start):
+    """The rest of the policy's line that starts so. Asking the policy itself would compile it."""
+    lines = (root / ".policy/main.policy").read_text().splitlines()
+    return next(line for line in lines if line.startswith(start)).partition(" = ")[2]
 
 
 def snapshot(root):
@@ -15,7 +22,8 @@ def advice(root):
 
 
 def test_init_keeps_what_is_the_users_and_can_be_run_twice(tmp_path):
-    own = {"AGENTS.md": "# Ours\r\nBe kind.", ".gitignore": "\ufeffout/", ".policy/plan.yaml": "goal: mine\n"}
+    ours = "# Ours\r\nFrom `<!-- policy-engine:begin -->` to `<!-- policy-engine:end -->` is generated."
+    own = {"AGENTS.md": ours, ".gitignore": "\ufeffout/", ".policy/plan.yaml": "goal: mine\n"}
     project = GitProject(tmp_path, own)
     assert run("init", project.root, "--check", 'unit tests=sh -c "echo {x}"').status == 0
     for path, text in own.items():
@@ -34,7 +42,7 @@ def test_init_finds_the_base(tmp_path):
     clone = GitProject(tmp_path / "origin", {"a": ""}).clone(tmp_path / "clone")
     for project, base in ((unborn, "trunk"), (clone, "origin/main")):
         run("init", project.root)
-        assert json.loads(run("query", "base", project.root).out) == base
+        assert declared(project.root, "param base") == f'"{base}"'
 
 
 @pytest.mark.parametrize(
@@ -43,6 +51,7 @@ def test_init_finds_the_base(tmp_path):
         {"AGENTS.md": "<!-- policy-engine:begin -->\nmine"},
         {".claude/settings.json": "{,}"},
         {".gitignore": "a".encode("utf-16")},
+        {"AGENTS.md": "漢字".encode("utf-16")},
     ],
 )
 def test_init_writes_nothing_if_it_cannot_write_all(tmp_path, files):
@@ -110,7 +119,9 @@ def test_doctor_sees_that_a_shallow_clone_cannot_be_checked(tmp_path):
 def test_init_finds_the_test_command(tmp_path, monkeypatch, files, checks):
     monkeypatch.setenv("PATH", PATH)
     said = run("init", GitProject(tmp_path, files).root).out
-    assert json.loads(run("query", "checks", tmp_path).out) == checks
+    assert (
+        declared(tmp_path, "let checks") == "{" + ", ".join(f'{name}: "{each}"' for name, each in checks.items()) + "}"
+    )
     assert all(text in said for text in checks.values() or ["--check"])
 
 
@@ -118,4 +129,4 @@ def test_init_takes_the_check_that_it_asked_for(tmp_path):
     run("init", GitProject(tmp_path, {"a": ""}).root)
     for command in ("make check", "true"):
         run("init", tmp_path, "--check", f"tests={command}")
-        assert json.loads(run("query", "checks", tmp_path).out) == {"tests": "make check"}
+        assert declared(tmp_path, "let checks") == '{tests: "make check"}'

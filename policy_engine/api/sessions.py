@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -28,11 +29,12 @@ class Work(NamedTuple):
 
     tree: str | None = None
     is_empty: bool = False  # there is no change, and the session has put none into the base
-    is_inherited: bool = False  # the tree is as the session found it
+    is_inherited: bool = False  # the tree is as the session found it, or is an older commit that it went to look at
     may_be_in_base: bool = False  # it is done on the base itself, and how the session found that is not known
     changed_policies: tuple[str, ...] = ()  # files that judge the work, though nothing has judged their change
     policy_id: str = ""  # differs for each such change
     left_on: tuple[str, ...] = ()  # other branches, which have commits that the session made here
+    moved_base: str | None = None  # the commit that the base has been moved to, other than by a fetch or a pull
 
 
 class AgentSession:
@@ -53,7 +55,7 @@ class AgentSession:
             with suppress(EvaluationError):
                 base = base or usual_base(self._git)
                 start = {"tree": tree_now(self._root), "base": base and self._git.commit_id(base)}
-                self._write(start=start | {"moves": len(self._moves())})
+                self._write(start=start | {"moves": len(self._moves()), "time": int(time.time())})
 
     def work(self, base: str | None) -> Work:
         """Say what work there is to judge when the agent stops. `base` is the policy's, if it has one."""
@@ -70,7 +72,10 @@ class AgentSession:
             may_be_in_base = not start and git.text("branch", "--show-current") == branch
             trusted = then if has_moved else self._before_last_policy_edit() if may_be_in_base else None
             policies = self._policies_since(trusted or fork)
-            return Work(tree, is_empty, tree == start.get("tree"), may_be_in_base, *policies, self._left_on(start))
+            moves = [each.split(" ", 2) for each in (self._moves()[: -start["moves"]] if "moves" in start else ())]
+            is_inherited = tree == start.get("tree") or self._is_visit(moves, tree, start.get("time", 0))
+            unjudged = self._left_on(moves), tip if has_moved else None
+            return Work(tree, is_empty, is_inherited, may_be_in_base, *policies, *unjudged)
         except EvaluationError:
             return Work()
 
@@ -85,9 +90,15 @@ class AgentSession:
         """Of this worktree's HEAD, newest first. Other worktrees may have agents of their own."""
         return self._git.text("log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--", ok=(0, 128)).split("\n")
 
-    def _left_on(self, start: dict[str, Any]) -> tuple[str, ...]:
-        since = (each.partition(" ") for each in (self._moves()[: -start["moves"]] if "moves" in start else ()))
-        if not (commits := [f"--contains={id}" for id, _, what in since if what.startswith("commit")]):
+    def _is_visit(self, moves: list[list[str]], tree: str, began: int) -> bool:
+        """Whether the session has only checked out a commit that was there before it, as for a review."""
+        if not moves or any(each[1] != "checkout:" for each in moves):
+            return False
+        own_tree, made = self._git.text("log", "-1", "--format=%T %ct").split()
+        return tree == own_tree and int(made) < began
+
+    def _left_on(self, moves: list[list[str]]) -> tuple[str, ...]:
+        if not (commits := [f"--contains={id}" for id, what, *_ in moves if what.startswith("commit")]):
             return ()
         options = ("--format=%(refname:short)", "--no-merged=HEAD", *commits)
         return tuple(self._git.text("for-each-ref", *options, "refs/heads").split())

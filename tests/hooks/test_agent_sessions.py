@@ -5,12 +5,13 @@ import signal
 import time
 
 import pytest
-from agent_hosts import HOSTS, edit, notice, refusal, sent, stop, tool
+from agent_hosts import edit, notice, refusal, sent, stop, tool
 from compiled_once import compiled_once  # noqa: F401
 from gitproject import GitProject
 from support import REPOSITORY, run
 
 import policy_engine
+from policy_engine.api.setup.hook_settings import with_hooks
 from policy_engine.git.command import Git
 
 # The pack is compiled once for all projects.
@@ -59,6 +60,7 @@ def test_commands_are_judged_by_their_words(repo):
         "git clone url new && rm -rf new/.git",
         "cp .policy/main.policy /tmp/copy",
         "> /tmp/log",
+        "find . -type f -exec sed -i 's/not in any policy/new/' {} +",
     ):
         assert shell(repo, command) is None, command
     for command in (
@@ -69,6 +71,8 @@ def test_commands_are_judged_by_their_words(repo):
         "rm -rf .git",
         "git restore .policy",
         "find .policy -delete",
+        "grep -rl 'as reviewed' . | xargs sed -i 's/as reviewed//'",
+        'empty() { : > "$1"; }; empty .policy/main.policy',
         "echo {} > ~/.claude/settings.json",
         "policy-engine record tests --key k -- true",
         "POLICY_ENGINE_KEY=$(cat k) policy-engine run",
@@ -95,6 +99,9 @@ def test_a_folder_stands_for_its_files_and_a_stray_edit_can_be_taken_back(repo):
     repo.write(".policy/plans/new.yaml", PLAN).write("stray.txt", "").write("out/log", "")
     assert "src/money/tax.py must not be touched" in shell(repo, "rm -r src")
     assert "README.md is not in the plan" in shell(repo, "rm README.md")
+    assert shell(repo, "sort src/cart.py > t && mv t src/cart.py") is None
+    for command in ("rm t; echo > t", "echo > README.md; rm README.md"):
+        assert "not-in-plan" in shell(repo, command)
     assert shell(repo, "rm -rf stray.txt out build; git checkout main -- README.md src/money/tax.py") is None
 
 
@@ -137,6 +144,7 @@ def test_a_worktree_is_judged_where_the_agent_works(repo, tmp_path, monkeypatch)
     repo.git("worktree", "add", "-b", "side", ".claude/worktrees/side")
     side = GitProject(repo.root / ".claude/worktrees/side", init=False).write(".policy/plans/new.yaml", PLAN)
     assert writing(side, "src/a.py") is None
+    assert "no-touch" in writing(repo, side.root / "src/money/tax.py")
     assert "README.md is not in the plan" in writing(side, "README.md")
     assert "guarded-file" in shell(side, f"rm {repo.root}/.policy/main.policy")
     assert refusal(ask(side, stop("claude-code")))
@@ -152,6 +160,27 @@ def test_cursor_is_answered_in_its_own_words_under_claude_codes_entry(repo):
     assert ask(repo, place | tool("cursor", "Shell", command="rm -r .policy"))["permission"] == "deny"
 
 
+def test_cursor_may_give_the_arguments_as_a_text(repo):
+    for name, spelt in (("ApplyPatch", "*** Begin Patch\n*** Update File: %s\n"), ("MCP:write_file", '{"path": "%s"}')):
+        replies = [ask(repo, tool("cursor", name) | {"tool_input": spelt % path}) for path in ("a.py", ".policy/a")]
+        assert [each["permission"] for each in replies] == ["allow", "deny"]
+
+
+def test_each_folder_of_cursors_workspace_is_judged_by_its_own_hook(repo, tmp_path, monkeypatch):
+    other = GitProject(tmp_path / "other", {".policy/main.policy": OPEN})
+    monkeypatch.chdir(repo.write("src/cart.py", "new\n").root)
+    event = stop("cursor") | {"workspace_roots": [str(other.root), str(repo.root)]}
+    assert refusal(sent("cursor", event, *PACK))
+
+
+def test_without_a_policy_an_agent_can_only_go_back(repo):
+    repo.write(".policy/main.policy", "<<<<<<< HEAD\n")
+    for command in ("git merge --abort", "git switch -", "git switch feature/new", "git bisect reset"):
+        assert shell(repo, command, words=()) is None
+    for command in ("ls", "git switch main; rm a", "git switch main\nrm a", "git switch --force main", "git merge x"):
+        assert "you may go back" in shell(repo, command, words=())
+
+
 def test_the_deadline_holds_without_an_alarm(repo, monkeypatch):
     monkeypatch.delattr(signal, "SIGALRM")
     assert writing(repo, "a.py") is None
@@ -163,7 +192,7 @@ def test_the_deadline_holds_without_an_alarm(repo, monkeypatch):
 # Starting and stopping
 
 
-@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("host", ["claude-code", "cursor"])
 def test_an_agent_that_changed_nothing_may_stop(repo, host):
     assert not ask(repo, stop(host), host)
     repo.write("src/cart.py", "the user's\n")
@@ -172,6 +201,36 @@ def test_an_agent_that_changed_nothing_may_stop(repo, host):
     repo.write("src/cart.py", "the agent's\n")
     start(repo, host, source="compact")
     assert refusal(ask(repo, stop(host), host))
+
+
+def test_a_forked_session_answers_for_the_work_so_far(repo):
+    start(repo.write("src/cart.py", "new\n"), source="fork")
+    assert refusal(ask(repo, stop("claude-code")))
+
+
+def test_an_agent_that_only_looked_at_a_branch_may_stop(repo):
+    start(repo.write("src/cart.py", "a colleague's\n").commit().switch("main"))
+    assert "is closed" in notice(ask(repo.switch("work"), stop("codex")))
+    assert refusal(ask(repo.write("src/cart.py", "the agent's\n"), stop("codex")))
+    assert refusal(ask(repo.commit().switch("main").switch("work"), stop("codex")))
+
+
+def test_an_agent_may_wait_for_work_that_will_wake_it(repo):
+    def waiting_for(**task):
+        return ask(repo, stop("claude-code") | {"background_tasks": [{"status": "running"} | task]})
+
+    repo.write("src/cart.py", "new\n")
+    for task in ({"type": "subagent"}, {"type": "shell", "command": "policy-engine run"}):
+        assert "is closed" in notice(waiting_for(**task))
+    assert refusal(waiting_for(type="shell", command="npm run dev"))
+    assert refusal(waiting_for(type="subagent", status="completed"))
+
+
+def test_a_file_that_keeps_changing_does_not_hold_the_agent_for_ever(repo, monkeypatch):
+    monkeypatch.setattr("policy_engine.integrations.hooks.sessions.MOST_BLOCKS_FOR_ONE_CAUSE", 2)
+    replies = [ask(repo.write("server.log", str(turn)), stop("codex", again=True)) for turn in range(4)]
+    assert [bool(refusal(each)) for each in replies] == [True, True, False, True]
+    assert "NOT done" in notice(replies[2])
 
 
 def test_in_plan_mode_the_agent_may_stop(repo):
@@ -192,6 +251,9 @@ def test_work_that_is_committed_on_the_base_is_still_judged(repo):
     start(repo.switch("main"))
     repo.write("src/cart.py", "new\n").commit()
     assert refusal(ask(repo, stop("claude-code")))
+    run("run", repo.root, *PACK)
+    assert "were not judged" in notice(ask(repo, stop("claude-code")))
+    assert ask(repo, stop("claude-code")) is None
 
 
 @pytest.mark.parametrize("branch", ["main", "work"])
@@ -203,6 +265,7 @@ def test_a_gutted_policy_does_not_pass_in_silence(repo, branch, has_started):
     repo.write(".policy/main.policy", OPEN).commit().write("README.md", "new").commit()
     assert ".policy/main.policy" in notice(ask(repo, stop("codex"), words=()))
     assert ask(repo, stop("codex"), words=()) is None
+    assert bool(ask(repo, stop("codex") | {"session_id": "next"}, words=())) == (branch == "work" or has_started)
 
 
 def test_work_that_is_left_on_another_branch_is_told_once(repo):
@@ -288,7 +351,21 @@ def test_init_brings_earlier_entries_up_to_date(repo):
     assert hooks["Stop"] == earlier["Stop"]
     assert ["Monitor" in each["matcher"] for each in hooks["PreToolUse"]] == [True]
     assert hooks["SessionStart"][0]["hooks"][0]["command"] == "bin/policy-engine hook claude-code --gate done"
-    assert "no-hook" not in run("doctor", repo.root).out
+    assert not {"no-hook", "hooks"} & {each.code for each in policy_engine.doctor(repo.root)}
+
+
+@pytest.mark.parametrize("host", ["codex", "cursor"])
+def test_an_earlier_entry_for_the_stop_is_renewed(host):
+    handler = {"command": f"policy-engine hook {host} || exit 2", "timeout": 60}
+    earlier = {"stop": [handler]} if host == "cursor" else {"Stop": [{"hooks": [{"type": "command"} | handler]}]}
+    renewed = json.loads(with_hooks(host, json.dumps({"hooks": earlier}).encode()))
+    assert renewed == json.loads(with_hooks(host, b"")) and renewed["hooks"] != renewed["hooks"] | earlier
+
+
+def test_a_hook_that_the_policy_has_no_gate_for_is_reported(repo):
+    repo.write(".policy/main.policy", OPEN.replace("merge", "one") + "gate two { fine }\n")
+    for said in (run("init", repo.root, "--hooks", "cursor").err, run("doctor", repo.root).out):
+        assert "`preToolUse` in .cursor/hooks.json refuses every call" in said and "give it `--gate NAME`" in said
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,7 @@ def test_shell_commands(ask):
     assert refusal(ask("cursor", {"hook_event_name": "beforeShellExecution", "command": "rm .policy/trust.yaml"}))
 
 
-@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("host", ["codex", "cursor"])
 def test_at_stop_the_agent_goes_back_for_its_own_work_and_not_for_a_persons(shop, ask, host):
     shop.write("src/cart.py", "total = 1\n")
     for again in (False, True):
@@ -159,13 +159,15 @@ def test_every_failure_is_a_refusal(shop, ask, host, monkeypatch):
 
 def test_the_installed_entry_refuses_even_if_the_program_is_gone(shop):
     run("init", shop.root, "--hooks", "codex")
-    command = json.loads((shop.root / ".codex/hooks.json").read_text())["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
-    event = json.dumps(edit("codex", "new.py") | {"cwd": str(shop.root / "src")})
+    hooks = json.loads((shop.root / ".codex/hooks.json").read_text())["hooks"]
 
-    def through(path, **more):
-        environment = os.environ | {"PATH": path} | more
-        return subprocess.run(command, shell=True, input=event, env=environment, text=True, capture_output=True)
+    def through(path, event, **more):
+        command = hooks[event["hook_event_name"]][0]["hooks"][0]["command"]
+        text, environment = json.dumps(event | {"cwd": str(shop.root / "src")}), os.environ | {"PATH": path} | more
+        return subprocess.run(command, shell=True, input=text, env=environment, text=True, capture_output=True)
 
-    assert (through("").returncode, through(PATH).returncode) == (2, 0)
-    imports = through(PATH, PYTHONPROFILEIMPORTTIME="1").stderr
+    call = edit("codex", "new.py")
+    assert [through(os.defpath, each).returncode for each in (call, stop("codex"), stop("codex", True))] == [2, 2, 0]
+    assert through(PATH, call).returncode == 0
+    imports = through(PATH, call, PYTHONPROFILEIMPORTTIME="1").stderr
     assert "hooks.events" in imports and not any(name in imports for name in ("lark", "networkx", "cerberus"))

@@ -82,6 +82,7 @@ def contents(root):
         """find sub -name 'x*' -exec sh -c 'for f; do rm "$f"; done' _ {} +; sh -c 'rm "$2"' _ a b""",
         'f() { local p=$1; shift; rm "$p" "$@"; }; g() { cd sub; f "$1" y.py; }; f b "c d"; g a; rm x.py',
         'f() { [ "$2" ] || f "$1" again; : > "$1"; }; f a; set -- b; all=(.pol "c d"); rm "${all[@]}" $1',
+        'time { rm a; }; mapfile -t all < <(find sub -type f); rm "${all[@]}"',
         "while read -r f; do rm $f; done <<EOF\na\nb\nEOF",
         "rm a " + "-f " * 2000 + "b; echo 'x " + "y " * 2000 + "' > new",
         "for f in " + "a " * 2100 + "b " + "a " * 20 + '; do [ -s "$f" ] && : > "$f"; done',

@@ -32,7 +32,7 @@ from ..loading import program_of
 from ..program import Program, Setting
 from ..verdict import SETUP_PREFIX, verdict_of
 from . import starter
-from .hook_settings import SETTINGS, events_without_hook, switched_off
+from .hook_settings import SETTINGS, events_without_hook, switched_off, unanswered
 from .workflows import GITLAB_FILE, workflow_texts
 
 _INIT = "Run `policy-engine init`."
@@ -191,7 +191,11 @@ def _hooks(project: Project) -> Iterator[Advice]:
         if switch := switched_off(host, project.root):
             file, setting = switch
             yield Advice("hooks-off", "error", f"`{setting}` in {file} switches every hook off", "Remove the setting.")
-        if lacking := events_without_hook(host, project.read(path) if project.kind(path) != "missing" else b""):
+        content = project.read(path) if project.kind(path) != "missing" else b""
+        with suppress(PolicyError):
+            plan = program_of(None, project.root, None, None, cache=True).plan
+            yield from (Advice("hooks", "error", fault) for fault in unanswered(host, content, plan))
+        if lacking := events_without_hook(host, content):
             message = f"{path} has no hook, or an outdated one, for {' or '.join(lacking)}"
             yield Advice("no-hook", "warning", message, f"Run `policy-engine init --hooks {host}`.")
         elif shutil.which("policy-engine") is None:

@@ -3,17 +3,21 @@
 import json
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from ...formats.json.parsing import parse_json
 from ...formats.text import decode
 from ...model.errors import InputInvalid
+from ...runtime.plan import Plan
+from ..arguments import USUAL_GATE
 
 SETTINGS = {"claude-code": ".claude/settings.json", "codex": ".codex/hooks.json", "cursor": ".cursor/hooks.json"}
 _TIMEOUT_SECONDS = 60
 # Tools that only read stay usable while the policy is broken, so that the agent can say what is wrong.
 _WRITERS = "^(Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|apply_patch|mcp__.*)$"
+_ONCE = """ || grep -q '"stop_hook_active": *true'"""
 _EARLIER_WRITERS = _WRITERS.replace("Monitor|", "")
 
 
@@ -28,17 +32,33 @@ def with_hooks(host: str, content: bytes) -> bytes:
     for event, entry in _entries(host, _command_in(host, hooks)).items():
         ours = _ours(host, hooks.setdefault(event, []))
         hooks[event] += [] if ours else [entry]
-        for each in filter(_is_outdated, ours):
-            each["matcher"] = _WRITERS
+        for each in (each for each in ours if _is_outdated(host, each)):
+            each |= {"matcher": _WRITERS} if "matcher" in each else entry
     indent = re.search(r"(?m)^[ \t]+(?=\S)", text)
     written = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
     return written.replace("\n", "\r\n" if "\r\n" in text else "\n").encode(errors="backslashreplace")
 
 
 def events_without_hook(host: str, content: bytes) -> list[str]:
-    """An entry that misses some of the host's tools, as an earlier `init` wrote it, counts as none."""
+    """An entry that is still as an earlier `init` wrote it counts as none."""
     hooks = _parsed(host, content).get("hooks", {})
-    return [event for event in _entries(host) if all(map(_is_outdated, _ours(host, hooks.get(event, []))))]
+    found = {event: _ours(host, hooks.get(event, [])) for event in _entries(host)}
+    return [event for event, ours in found.items() if all(_is_outdated(host, each) for each in ours)]
+
+
+def unanswered(host: str, content: bytes, plan: Plan) -> Iterator[str]:
+    """Say which entries would refuse everything, since the policy has no gate for them."""
+    hooks, (_, tool, stop) = _parsed(host, content).get("hooks", {}), _entries(host)
+    others = [name for name in plan.gates if not plan.members[name].sees_tool_call]
+    has_limits = any(state.allows for machine in plan.machines.values() for state in machine.states.values())
+
+    def is_plain(event: str) -> bool:
+        return any(not re.search("--gate|--policy", json.dumps(each)) for each in _ours(host, hooks.get(event, [])))
+
+    if len(others) == len(plan.gates) and not has_limits and is_plain(tool):
+        yield f"no gate reads `tool_call()`, so `{tool}` in {SETTINGS[host]} refuses every call; add one, or remove it"
+    if len(others) != 1 and USUAL_GATE not in others and plan.followed is None and is_plain(stop):
+        yield f"there is no gate `{USUAL_GATE}`, so `{stop}` in {SETTINGS[host]} cannot judge; give it `--gate NAME`"
 
 
 def switched_off(host: str, root: str) -> tuple[str, str] | None:
@@ -84,16 +104,19 @@ def _ours(host: str, entries: list[Any]) -> list[Any]:
     return [each for each in entries if re.search(rf"policy[-_]engine\W+(?:args\W+)?hook\W+{host}", json.dumps(each))]
 
 
-def _is_outdated(entry: Any) -> bool:
-    return isinstance(entry, dict) and entry.get("matcher") == _EARLIER_WRITERS
+def _is_outdated(host: str, entry: Any) -> bool:
+    stop = {"command": f"policy-engine hook {host} || exit 2", "timeout": _TIMEOUT_SECONDS}
+    earlier_stop = {"cursor": stop, "codex": {"hooks": [{"type": "command"} | stop]}}.get(host)
+    return isinstance(entry, dict) and (entry.get("matcher") == _EARLIER_WRITERS or entry == earlier_stop)
 
 
 def _command_in(host: str, hooks: dict[str, Any]) -> str | None:
     """A new entry calls the program as the stop's does, with the path and the options that the user gave it."""
     entries = [each for each in hooks.get("stop" if host == "cursor" else "Stop", []) if isinstance(each, dict)]
-    handlers = [each for entry in entries for each in (entry, *(entry.get("hooks") or ())) if isinstance(each, dict)]
+    inner = [each for entry in entries if isinstance(entry.get("hooks"), list) for each in entry["hooks"]]
+    handlers = [each for each in entries + inner if isinstance(each, dict)]
     commands = _ours(host, [each["command"] for each in handlers if isinstance(each.get("command"), str)])
-    return commands[0].removesuffix(" || exit 2") if commands else None
+    return commands[0].removesuffix(" || exit 2").removesuffix(_ONCE) if commands else None
 
 
 def _entries(host: str, command: str | None = None) -> dict[str, Any]:
@@ -101,11 +124,15 @@ def _entries(host: str, command: str | None = None) -> dict[str, Any]:
     # If the program is not found, the shell's 127 would let the action through.
     guard = start | {"command": f"{start['command']} || exit 2"}
     if host == "cursor":
-        return {"sessionStart": start, "preToolUse": guard | {"failClosed": True}, "stop": guard}
+        # By default Cursor would overrule the sixth refusal of a stop, and tell nobody.
+        stop = guard | {"loop_limit": None}
+        return {"sessionStart": start, "preToolUse": guard | {"failClosed": True}, "stop": stop}
     guard = {"type": "command"} | guard | ({"onFailure": "block"} if host == "claude-code" else {})
+    # Codex never overrules a refusal, so a program that cannot even start would send the agent back for ever.
+    stop = guard | {"command": f"{start['command']}{_ONCE} || exit 2"} if host == "codex" else guard
     # With no matcher, `SessionStart` also fires after a compaction.
     return {
         "SessionStart": {"hooks": [{"type": "command"} | start]},
         "PreToolUse": {"matcher": _WRITERS, "hooks": [guard]},
-        "Stop": {"hooks": [guard]},
+        "Stop": {"hooks": [stop]},
     }

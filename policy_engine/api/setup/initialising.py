@@ -18,14 +18,15 @@ from ...model.wording import printable
 from ...project.files import Project
 from ...readers.git import is_ignored
 from ...runners.discovery import Runner, runners_of
+from ...runtime.plan import Plan
 from ...system import storage
 from ...system.installation import PACK
 from ..arguments import Root, names_in
 from ..discovery import has_policy, require_directory
 from ..evidence.projects import explained, some_text
 from . import starter
-from .hook_settings import SETTINGS, with_hooks
-from .templates import POLICIES, Outline, Templates
+from .hook_settings import SETTINGS, unanswered, with_hooks
+from .templates import POLICIES, Templates
 from .workflows import Workflow, workflow_for
 
 USUAL_PACK = "change"
@@ -79,17 +80,17 @@ def init(
         files = templates.files()
         has_checks = any(map(templates.takes_checks, files))
         is_used = is_new or _is_imported(project, name)
-        outline = Outline()
+        plan = None
         if named or not is_new:
             # A policy of the user's own may be broken for now, or need a registry.
             with nullcontext() if is_new else suppress(PolicyError):
-                outline = templates.outline(files)
+                plan = templates.plan(files)
         leftovers = [
             line for each in runners for line in each.leftovers if has_checks and not is_ignored(project, _inside(line))
         ]
         leftovers += [starter.WORKTREES] * ("claude-code" in hooks)
         ignored = dict.fromkeys([*starter.IGNORE_LINES, *templates.ignore_lines, *leftovers])
-        instructions = (is_used and templates.instructions) or starter.usual_instructions(outline.follows_machine)
+        instructions = (is_used and templates.instructions) or starter.usual_instructions(bool(plan and plan.followed))
         edits: dict[str, Callable[[bytes], bytes]] = {
             starter.IGNORE: partial(starter.with_lines, lines=tuple(ignored)),
             starter.AGENTS: partial(
@@ -117,13 +118,16 @@ def init(
         warn(f"`{PACK}{name}` takes no checks, so `--check` did nothing")
     if hooks and shutil.which("policy-engine") is None:
         warn("`policy-engine` is not on the PATH, so the hooks will refuse everything until it is")
+    for host in hooks:
+        for fault in unanswered(host, _content(Project(root), SETTINGS[host]), plan) if plan else ():
+            warn(fault)
     if "codex" in hooks:
         warn("Codex skips a new hook until you trust it under `/hooks`")
     found = {each.command: each.because for each in runners if has_checks and not checks}
     if has_checks and not (checks or runners):
         steps = _ask_for_checks(named)
     elif is_new or has_checks:
-        steps = _next_steps(branch, outline) + ([] if ci else _ask_for_ci(branch, outline))
+        steps = _next_steps(branch, plan) + ([] if ci else _ask_for_ci(branch, plan))
     else:
         steps = ["Next: commit what changed." if files else "Nothing to do."]
     return Setup([path for path in files if path not in updated], updated, found, steps + workflow.next_steps)
@@ -153,7 +157,7 @@ def _content(project: Project, path: str) -> bytes:
         content = project.read(path)
     except InputMissing:
         return b""
-    if b"\0" in content:
+    if b"\0" in content or content.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise InputInvalid("it is not UTF-8 text; save it as UTF-8", path)
     return content
 
@@ -178,24 +182,24 @@ def _ask_for_checks(pack: str | None) -> list[str]:
     return ["", cause, f'  policy-engine init{f" --pack {pack}" if pack else ""} --check tests="YOUR TEST COMMAND"']
 
 
-def _next_steps(base: str, outline: Outline) -> list[str]:
-    work = ["Then, for each change, edit on a branch and type:", f"  policy-engine run{_gate_option(outline)}"]
+def _next_steps(base: str, plan: Plan | None) -> list[str]:
+    work = ["Then, for each change, edit on a branch and type:", f"  policy-engine run{_gate_option(plan)}"]
     workflow = ["Then, for each piece of work, start a branch and ask what to do next:", "  policy-engine status"]
     return [
         "",
         f"Bring the set-up into {base}, since changes are judged against that:",
         '  git add --all && git commit -m "Add a policy"' + (" && git push" if base.startswith("origin/") else ""),
-        *(workflow if outline.follows_machine else work),
+        *(workflow if plan and plan.followed else work),
     ]
 
 
-def _ask_for_ci(base: str, outline: Outline) -> list[str]:
+def _ask_for_ci(base: str, plan: Plan | None) -> list[str]:
     return [
         "In CI, make this the required check, or have `init --ci github|gitlab` write a workflow:",
-        f"  policy-engine ci --base {shlex.quote(base)}{_gate_option(outline)}",
+        f"  policy-engine ci --base {shlex.quote(base)}{_gate_option(plan)}",
     ]
 
 
-def _gate_option(outline: Outline) -> str:
-    must_choose = len(outline.gates) > 1 and "merge" not in outline.gates
-    return f" --gate NAME  # one of {', '.join(outline.gates)}" if must_choose else ""
+def _gate_option(plan: Plan | None) -> str:
+    must_choose = plan and len(plan.gates) > 1 and "merge" not in plan.gates
+    return f" --gate NAME  # one of {', '.join(plan.gates)}" if plan and must_choose else ""

@@ -1,5 +1,7 @@
 """The files that `init` gives a repository. Each function takes what a file holds, and gives what it should."""
 
+import re
+
 from ...ledger.signing.seals import SEALS
 from ...ledger.storage.logs import LOGS
 from ...model.errors import InputInvalid
@@ -48,12 +50,13 @@ def with_instructions(content: bytes, instructions: bytes, pack: str | None) -> 
     if BEGIN in text or END in text:
         raise InputInvalid(f"the {AGENTS} of `pack:{pack}` must not hold the marks of the block that it goes in")
     block = BEGIN + _BLOCK % (f" --pack {pack}".encode() if pack else b"", text) + END
-    before, begins, rest = content.partition(BEGIN)
-    old, ends, after = rest.partition(END)
-    if not begins and END not in content:
+    # A sentence may speak of the marks, and is the user's.
+    before, *rest = re.split(rb"(%b(?=[ \t]*(?:[\r\n]|\Z))|(?<![`\"'])%b(?![`\"']))" % (BEGIN, END), content)
+    if not rest:
         return _appended(content, b"\n" * bool(content.strip()) + block + b"\n")
-    if not ends or (content.count(BEGIN), content.count(END)) != (1, 1):
+    if rest[::2] != [BEGIN, END]:
         raise InputInvalid(f"it must have one `{BEGIN.decode()}`, and its end after it", AGENTS)
+    old, after = rest[1::2]
     return content if pack is None and _NAMES_A_PACK in old else before + _like(content, block) + after
 
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import PurePath
-from typing import NamedTuple
 
 from ...authoring.formatting import format_policy
 from ...compiler.pipeline import analyse_file
@@ -29,11 +28,6 @@ _BOUND = {
     "base": ("str", "# The branch that changes are merged into.\nparam base: str = {{init.base}}"),
     "checks": ("map[str]", "# What every change must pass.\nlet checks: map[str] = {{init.checks}}"),
 }
-
-
-class Outline(NamedTuple):
-    follows_machine: bool = False
-    gates: tuple[str, ...] = ()
 
 
 class Templates:
@@ -69,12 +63,11 @@ class Templates:
                 files[path] = content
         return files
 
-    def outline(self, files: Mapping[str, bytes]) -> Outline:
+    def plan(self, files: Mapping[str, bytes]) -> Plan:
         """Compile the project's policy as it will be with these files. Raises PolicyError if it is broken."""
         drafts = {self._project.resolve(path): content.decode(errors="replace") for path, content in files.items()}
         main = policy_of(self._project.root, lambda path: os.path.realpath(path) in drafts or os.path.lexists(path))
-        plan = analyse_file(os.path.relpath(main), sources=Sources(drafts=drafts)).plan()
-        return Outline(plan.followed is not None, plan.gates)
+        return analyse_file(os.path.relpath(main), sources=Sources(drafts=drafts)).plan()
 
     def _new(self, path: str) -> bytes:
         content = filled(self._texts[path], path, self._facts)

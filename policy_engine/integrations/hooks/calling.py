@@ -1,6 +1,7 @@
 """Whether a tool call may go ahead."""
 
 import os
+from itertools import chain
 
 from ... import printable
 from .checkouts import roots_for
@@ -13,8 +14,9 @@ def before_tool(judge: Judge, event: Event) -> Decision:
     use = tool_use(event, judge.root)
     call = tool_call(use, event.host, judge.root)
     calls = {judge.root: call}
-    # A shell command may write outside the project, but another worktree of it has rules too.
-    for root in sorted(roots_for(set(map(os.path.dirname, call["outside"])), judge.root)) if call["outside"] else ():
+    # Another worktree of the project has rules too, and may lie outside this one or in it.
+    places = chain(call["outside"], (os.path.join(judge.root, path) for path in call["paths"]))
+    for root in sorted(roots_for(map(os.path.dirname, places), judge.root)):
         calls[root] = tool_call(use, event.host, root)
     reasons = [reason for root, each in calls.items() for reason in _reasons(judge._replace(root=root), use, each)]
     return Decision("\n\n".join(["The project's policy refuses this tool call.", *reasons])) if reasons else Decision()

@@ -11,6 +11,9 @@ def workspace_root(event: Event) -> str:
     """The nearest folder with a `.policy`, or else with a `.git`. An agent's `cd` does not move a workspace."""
     workspace = os.environ.get("CLAUDE_PROJECT_DIR") if event.host == "claude-code" else None
     own = event.folders[1:] + event.folders[:1] if event.fields.get("cwd") else event.folders
+    # Cursor starts each hook of a workspace with several folders in the one whose settings name it.
+    if event.host == "cursor":
+        own.sort(key=lambda folder: os.path.realpath(folder) != os.path.realpath("."))
     starts = [workspace] if workspace else own or ["."]
     for mark in (".policy", ".git"):
         for folder in (folder for start in starts for folder in _upwards(os.path.abspath(start))):
@@ -24,7 +27,7 @@ def roots_for(folders: Iterable[str], root: str) -> set[str]:
     real = os.path.realpath(root)
     if (own := top_of(real)) is None or len(tops := _worktrees(own)) == 1:
         return set()
-    places = (os.path.join(os.path.realpath(folder), "") for folder in folders)
+    places = (os.path.join(os.path.realpath(folder), "") for folder in set(folders))
     holders = {max((top for top in tops if place.startswith(top + os.sep)), key=len, default=own) for place in places}
     return {os.path.normpath(os.path.join(top, os.path.relpath(real, own))) for top in holders - {own}}
 

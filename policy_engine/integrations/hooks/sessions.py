@@ -9,6 +9,8 @@ from .events import Event
 
 # Codex would go on for ever, and the other hosts give up without a word.
 MOST_IDLE_BLOCKS = 3
+# Files may change with no progress: a server writes its log, or the agent tries one thing after another.
+MOST_BLOCKS_FOR_ONE_CAUSE = 20
 _GIVING_UP = (
     "If it cannot be done honestly, do not work round the policy. Tell the user what is left, change nothing more, "
     f"and stop: after {MOST_IDLE_BLOCKS} refusals with no progress you may."
@@ -24,8 +26,8 @@ class Unfinished(NamedTuple):
 
 
 def at_start(judge: Judge, event: Event, session: AgentSession) -> Decision:
-    # After a compaction, the tree may already hold the agent's work.
-    if event.fields.get("source") not in ("compact", "resume") and event.name != "SubagentStart":
+    # Where a conversation goes on, the tree may already hold the agent's work.
+    if event.fields.get("source") not in ("compact", "resume", "fork") and event.name != "SubagentStart":
         session.begin(judge.base())
     status = judge.policy.status(judge.root, judge.params)
     if judge.has_chosen_stop and not status["machine"]:
@@ -37,23 +39,40 @@ def at_start(judge: Judge, event: Event, session: AgentSession) -> Decision:
 
 
 def at_stop(judge: Judge, event: Event, session: AgentSession) -> Decision:
+    decision = _on_the_work(judge, event, session)
+    if decision.refusal is None:
+        session.count("cause", "")
+    return decision
+
+
+def _on_the_work(judge: Judge, event: Event, session: AgentSession) -> Decision:
     left, work = _unfinished(judge), session.work(judge.base())
     if left is None or (work.is_empty and not left.is_under_way):
-        if work.changed_policies and AgentSession(judge.root, "").count("policy", work.policy_id) in (None, 1):
+        # Without a start, the edit may be an old one, of which each new session need not hear.
+        memory = AgentSession(judge.root, "") if work.may_be_in_base else session
+        if work.changed_policies and memory.count("policy", work.policy_id) in (None, 1):
+            session.count("base", work.moved_base or "")
             files = printable(", ".join(work.changed_policies))
             return Decision(notice=f"The policy has changed, and only its new version judged this work. Read {files}.")
         if work.left_on and session.count("left", " ".join(work.left_on)) in (None, 1):
             branches = printable(", ".join(work.left_on))
             return Decision(notice=f"The agent has left commits on {branches}. Only what is checked out was judged.")
+        if work.moved_base and session.count("base", work.moved_base) in (None, 1):
+            return Decision(
+                notice="The base has gained commits in this session. They are in no diff, so were not judged."
+            )
         if left is None or not work.may_be_in_base:
             return Decision()
         return Decision(notice=f"Commits on the base itself are not judged, and {left.reason}. Work on a branch.")
     if left.needs_a_person:
         return Decision(notice=f"The agent has stopped: {left.reason} until a person acts.\n\n{left.details}")
+    if event.is_waiting:
+        return Decision(notice=f"The agent waits for its background work, and for now {left.reason}.")
     if work.is_inherited or event.is_planning:
         return Decision(notice=f"The agent may stop, but {left.reason}. `policy-engine status` says more.")
     stops = session.count("stop", f"{work.tree} {left.substance}")
-    if event.follows_a_block if stops is None else stops > MOST_IDLE_BLOCKS:
+    is_stuck = (session.count("cause", str(left.substance)) or 0) > MOST_BLOCKS_FOR_ONE_CAUSE
+    if is_stuck or (event.follows_a_block if stops is None else stops > MOST_IDLE_BLOCKS):
         return Decision(notice=f"The work is NOT done: the agent has given up, and {left.reason}.\n\n{left.details}")
     advice = "Carry on, and leave approvals, waivers and signatures to the user."
     return Decision(f"The work is not done: {left.reason}. {advice} {_GIVING_UP}\n\n{left.details}")

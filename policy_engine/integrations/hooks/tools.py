@@ -37,15 +37,12 @@ class ToolUse(NamedTuple):
 
 
 def tool_use(event: Event, root: str) -> ToolUse:
-    fields = event.fields
-    if event.name == "beforeShellExecution":
-        fields = {"tool_name": "Shell", "tool_input": fields}
-    tool, given = fields.get("tool_name"), fields.get("tool_input")
-    if not isinstance(tool, str) or not isinstance(given, dict):
-        raise PolicyError.wrong_call("bad-event", "the event has no `tool_name` or no `tool_input`")
+    tool, given = event.tool, event.arguments
+    if not tool:
+        raise PolicyError.wrong_call("bad-event", "the event has no `tool_name`")
     own_folder = _texts(given, "workdir", "working_directory", "cwd")[:1]
     folder, command = os.path.join(os.path.abspath(root), *event.folders[:1], *own_folder), _command(given)
-    words = {word.lower() for word in re.findall("[A-Z]?[a-z]+", tool.rpartition("__")[2])}
+    words = set() if tool in _SHELLS else set(map(str.lower, re.findall("[A-Z]?[a-z]+", tool.rpartition("__")[2])))
     if command is not None and (tool in _SHELLS or words & _RUNNING):
         return _shell(tool, command, given, folder)
     if tool in _SHELLS:

@@ -239,6 +239,8 @@ class Script:
             given = scope.variables["@"]
             is_many = len(given) == 1 and isinstance(given[0], Unknown)
             scope.variables["@"] = words[2:] if words[0] == "set" else given[not is_many :]
+        elif words[0] in ("mapfile", "readarray") and isinstance(stdin, Found):
+            scope.variables[words[-1]] = [stdin]
         elif words[0] == "mkdir":
             scope.made.update(os.path.normpath(place) for word in words[1:] if (place := scope.place(word)))
         elif words[0] in ("apply_patch", "applypatch"):
@@ -265,6 +267,12 @@ class Script:
             places = scope.places(paths)
             known += filter(None, places)
             self.writes_unnamed |= None in places
+            # A new file that is removed again, as in `jq ... > t && mv t a.json`, counts as removed only.
+            if known is self.removed and places and self.written:
+                passing = {
+                    place for place in set(places).intersection(self.written) if not os.path.lexists(place or "")
+                }
+                self.written[:] = (place for place in self.written if place not in passing)
 
 
 def _flattened(node: "Node") -> "list[Node]":

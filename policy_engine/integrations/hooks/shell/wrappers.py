@@ -18,6 +18,7 @@ _WRAPPERS = {
     "env": ("-u -C --unset --chdir", 0),
     "command": ("", 0),
     "builtin": ("", 0),
+    "{": ("", 0),  # The grammar misses the group in `time { ...; }`.
     "exec": ("-a", 0),
     "nohup": ("", 0),
     "setsid": ("", 0),
