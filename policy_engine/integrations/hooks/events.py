@@ -87,7 +87,7 @@ def read_event(host: str, content: bytes) -> Event:
     if len(content) > MAX_EVENT_BYTES:
         raise PolicyError.wrong_call("bad-event", f"the event is larger than the limit of {MAX_EVENT_BYTES >> 20} MiB")
     try:
-        fields = json.loads(content.decode("utf-8-sig"))
+        fields = json.loads(content.decode().removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:
         raise PolicyError.wrong_call("bad-event", f"the event on standard input is not JSON: {error}") from None
     name = fields.get("hook_event_name") if isinstance(fields, dict) else None

@@ -2,66 +2,47 @@
 
 import os
 import re
-from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import repeat
 
 from ... import PolicyError
 
-# With more names than this in a folder, listing it is quicker than asking about each.
+# With more names than this for each folder, listing it is quicker than asking about each.
 _MOST_ASKED_SINGLY = 8
 _MOST_DEPTH = 64
-_NO_NAMES = {"", ".", ".."}
+_NO_NAMES = ("", ".", "..")
 
 
-class Disk:
-    """Remembers where each folder really is."""
-
-    def __init__(self) -> None:
-        self._real: dict[str, str] = {}
-
-    def places(self, targets: list[str], *, through_links: bool) -> dict[str, list[str]]:
-        """A tool may write through a symlink, replace it, or tidy `..` away before it looks at the disk.
-
-        The result has the names in each real folder.
-        """
-        _require_names(targets)
-        folders: defaultdict[str, list[str]] = defaultdict(list)
-        slashed = targets if os.sep == "/" else [each.replace(os.sep, "/") for each in targets]
-        for parent, _, name in map(str.rpartition, slashed, repeat("/")):
-            folders[parent].append(name)
-        found: defaultdict[str, list[str]] = defaultdict(list)
-        for folder, names in folders.items():
-            real = os.path.join(self._resolved(folder or "/"), "")
-            odd = _NO_NAMES.intersection(names)
-            found[real] += [name for name in names if name not in odd] if odd else names
-            unsure = _links_among(names, real) if through_links else []
-            for name in names if "/../" in f"{folder}/" else [*unsure, *odd]:
-                target = f"{folder}/{name}"
-                for place in {os.path.realpath(target), os.path.realpath(os.path.normpath(target))}:
-                    found[os.path.join(os.path.dirname(place), "")].append(os.path.basename(place))
-        return found
-
-    def _resolved(self, folder: str) -> str:
-        if folder not in self._real:
-            parent, name = os.path.split(folder)
-            is_plain = name not in _NO_NAMES and folder.count("/") < _MOST_DEPTH and not os.path.islink(folder)
-            self._real[folder] = os.path.join(self._resolved(parent), name) if is_plain else os.path.realpath(folder)
-        return self._real[folder]
+def places_of(targets: Sequence[str], *, through_links: bool) -> list[str]:
+    """A tool may write through a symlink, replace it, or tidy `..` away before it looks at the disk."""
+    _require_names(targets)
+    slashed = list(targets) if os.sep == "/" else [each.replace(os.sep, "/") for each in targets]
+    folders = {each.rpartition("/")[0] for each in slashed}
+    is_dense = len(slashed) > _MOST_ASKED_SINGLY * len(folders)
+    real: dict[str, str] = {}
+    without_links = {each for each in folders if not through_links or (is_dense and not _has_links(each))}
+    is_direct = all(_resolved(each or "/", real) == each for each in folders)
+    if is_direct and without_links == folders and not any(map(str.endswith, slashed, repeat(("/", ".")))):
+        return slashed
+    places = []
+    for target in slashed:
+        folder, _, name = target.rpartition("/")
+        places += [os.path.join(_resolved(folder or "/", real), name)] if name not in _NO_NAMES else []
+        if name in _NO_NAMES or "/../" in target or (folder not in without_links and os.path.islink(target)):
+            places += [os.path.realpath(target), os.path.realpath(os.path.normpath(target))]
+    return places
 
 
-def within(places: dict[str, list[str]], root: str) -> tuple[list[str], list[str]]:
+def within(places: list[str], root: str) -> tuple[list[str], list[str]]:
     """Give the places inside the root, as paths from it, and the others. What holds the root stands for all of it."""
     inside = os.path.join(os.path.realpath(root), "")
-    paths, outside = [], []
-    for folder, names in places.items():
-        if folder.startswith(inside):
-            start = folder.removeprefix(inside).replace(os.sep, "/")
-            paths += [start + name for name in names]
-        else:
-            paths += ["."] * any(inside.startswith(os.path.join(folder + name, "")) for name in names)
-            outside += [folder + name for name in names if os.path.join(folder + name, "") != inside]
-    return paths, outside
+    start = len(inside)
+    paths = [each[start:] for each in places if each.startswith(inside)]
+    others = [each for each in places if not each.startswith(inside)] if len(paths) < len(places) else []
+    paths += ["."] * any(inside.startswith(os.path.join(each, "")) for each in others)
+    outside = [each for each in others if os.path.join(each, "") != inside]
+    return paths if os.sep == "/" else [each.replace(os.sep, "/") for each in paths], outside
 
 
 def require_plain(paths: list[str]) -> None:
@@ -88,17 +69,22 @@ def without_hosts_notes(places: list[str]) -> list[str]:
     return places
 
 
-def _links_among(names: list[str], folder: str) -> list[str]:
-    if len(names) > _MOST_ASKED_SINGLY:
-        with suppress(OSError):
-            if not any(map(os.DirEntry.is_symlink, list(os.scandir(folder)))):
-                return []
-        if not os.path.isdir(folder):
-            return []
-    return [name for name in names if os.path.islink(folder + name)]
+def _resolved(folder: str, real: dict[str, str]) -> str:
+    """`real` remembers where each folder really is."""
+    if folder not in real:
+        parent, _, name = folder.rpartition("/")
+        is_plain = parent and name not in _NO_NAMES and folder.count("/") < _MOST_DEPTH and not os.path.islink(folder)
+        real[folder] = _resolved(parent, real).rstrip(os.sep) + os.sep + name if is_plain else os.path.realpath(folder)
+    return real[folder]
 
 
-def _require_names(targets: list[str]) -> None:
+def _has_links(folder: str) -> bool:
+    with suppress(OSError):
+        return any(map(os.DirEntry.is_symlink, list(os.scandir(folder or "/"))))
+    return os.path.isdir(folder)
+
+
+def _require_names(targets: Sequence[str]) -> None:
     together = "".join(targets)
     if "\0" in together or not together.isascii():
         for target in (each for each in targets if re.search("[\0\ud800-\udc7f\udd00-\udfff]", each)):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ... import PolicyError
 from .content import added_lines, content_of, patched_files, replacements
 from .events import Event
-from .places import Disk, require_plain, within, without_hosts_notes
+from .places import places_of, require_plain, within, without_hosts_notes
 
 _SHELLS = ("Bash", "Shell", "PowerShell", "shell", "local_shell", "shell_command", "exec_command")
 _EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit", "Delete", "StrReplace", "apply_patch", "ApplyPatch")
@@ -64,9 +64,8 @@ def tool_use(event: Event, root: str) -> ToolUse:
 
 def tool_call(use: ToolUse, host: str, root: str) -> dict[str, Any]:
     """Give the call as the project at this root sees it."""
-    disk = Disk()
     kinds = ((use.written, True), (use.removed, False), (use.restored, False))
-    found = [within(disk.places(list(targets), through_links=follows), root) for targets, follows in kinds]
+    found = [within(places_of(targets, through_links=follows), root) for targets, follows in kinds]
     (written, removed, restored), elsewhere = zip(*found, strict=True)
     outside = list(dict.fromkeys(place for places in elsewhere for place in places))
     paths = list(dict.fromkeys(written + removed + restored))

@@ -260,13 +260,13 @@ class Script:
         self.writes_unnamed |= effect.is_unnamed
         self.moves |= effect.is_move
         for paths, known in zip(effect[:3], (self.written, self.removed, self.restored), strict=True):
-            if Found in set(map(type, paths)):
+            if "{}" in paths:
                 from .searches import with_results
 
                 paths = list(with_results(paths))
             places = scope.places(paths)
             known += filter(None, places)
-            self.writes_unnamed |= None in places
+            self.writes_unnamed |= not all(places)
             # A new file that is removed again, as in `jq ... > t && mv t a.json`, counts as removed only.
             if known is self.removed and places and self.written:
                 passing = {

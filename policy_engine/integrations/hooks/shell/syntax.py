@@ -3,8 +3,7 @@
 import re
 from bisect import bisect_left
 from functools import cache
-from importlib.machinery import PathFinder
-from importlib.util import find_spec, module_from_spec
+from importlib.machinery import ExtensionFileLoader, PathFinder
 
 from tree_sitter import Language, Node, Parser, Range
 
@@ -76,11 +75,11 @@ def _middle(row: re.Match[bytes]) -> tuple[int, ...]:
 @cache
 def _language() -> Language:
     """Load the grammar without its package, whose import of `importlib.resources` takes a fifth of a hook's time."""
-    package = find_spec("tree_sitter_bash")
+    package = PathFinder.find_spec("tree_sitter_bash")
     binding = package and PathFinder.find_spec("tree_sitter_bash._binding", package.submodule_search_locations)
-    if not binding or not binding.loader:
+    if not binding or not isinstance(binding.loader, ExtensionFileLoader):
         raise ModuleNotFoundError("tree-sitter-bash is not installed")
-    module = module_from_spec(binding)
+    module = binding.loader.create_module(binding)
     binding.loader.exec_module(module)
     return Language(module.language())
 

@@ -159,7 +159,7 @@ def filled(inner: Inner, values: list[str]) -> list[str]:
 
 
 def is_python(program: str) -> bool:
-    return program.startswith("py") and bool(re.fullmatch(r"py|(python|pypy)[\d.]*", program))
+    return program.rstrip("0123456789.") in ("py", "python", "pypy")
 
 
 def _module(words: list[str]) -> Inner | None:
