@@ -125,8 +125,9 @@ def test_init_finds_the_test_command(tmp_path, monkeypatch, files, checks):
     assert all(text in said for text in checks.values() or ["--check"])
 
 
-def test_init_takes_the_check_that_it_asked_for(tmp_path):
+def test_init_takes_the_check_that_it_asked_for(tmp_path, monkeypatch):
     run("init", GitProject(tmp_path, {"a": ""}).root)
+    monkeypatch.setattr("policy_engine.api.setup.templates.Templates.plan", lambda *_: None)  # spares two compilations
     for command in ("make check", "true"):
         run("init", tmp_path, "--check", f"tests={command}")
         assert declared(tmp_path, "let checks") == '{tests: "make check"}'

@@ -158,6 +158,8 @@ def test_every_failure_is_a_refusal(shop, ask, host, monkeypatch):
 
 
 def test_the_installed_entry_refuses_even_if_the_program_is_gone(shop):
+    rule = 'rule r { check call.paths == ["src/cart.py", "src/new.py"] }'
+    shop.write(".policy/main.policy", f"language 1\nartifact call from tool_call()\n{rule}\ngate edit {{ r }}")
     run("init", shop.root, "--hooks", "codex")
     hooks = json.loads((shop.root / ".codex/hooks.json").read_text())["hooks"]
 
@@ -168,6 +170,6 @@ def test_the_installed_entry_refuses_even_if_the_program_is_gone(shop):
 
     call = edit("codex", "new.py")
     assert [through(os.defpath, each).returncode for each in (call, stop("codex"), stop("codex", True))] == [2, 2, 0]
-    assert through(PATH, call).returncode == 0
+    assert (through(PATH, call).returncode, through(PATH, call).stdout) == (0, "")
     imports = through(PATH, call, PYTHONPROFILEIMPORTTIME="1").stderr
     assert "hooks.events" in imports and not any(name in imports for name in ("lark", "networkx", "cerberus"))

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from itertools import filterfalse
 from typing import TYPE_CHECKING, Any
 
 from .... import PolicyError
@@ -42,10 +43,11 @@ class Script:
         self._called: set[str] = set()
         self._callers: list[str] = []
         known = {name: [value] for name in ("HOME", "TMPDIR", "CLAUDE_PROJECT_DIR") if (value := os.environ.get(name))}
-        self._script(text, scope := Scope(folder, {"TMPDIR": ["/tmp"], "@": [Unknown("$@")]} | known, set()))
+        unknown: list[str] = [Unknown("$@")]
+        self._script(text, scope := Scope(folder, {"TMPDIR": ["/tmp"], "@": unknown} | known, set()))
         # A shell that stays open may call these later.
         for name in [name for name in self._functions if name not in self._called]:
-            self._call(name, [Unknown("$@")], scope.inside(folder), None)
+            self._call(name, unknown, scope.inside(folder), None)
         if not self.commands:
             self._add([":"], (), ())  # Rules tell a shell call, even `> log` alone, by its having a command.
 
@@ -86,7 +88,7 @@ class Script:
         if kind == "for_statement":
             return self._loop(node, scope)
         if kind == "while_statement" and stdin and (read := re.fullmatch(_READ, text_of(children[0], self._source))):
-            lines = [stdin] if isinstance(stdin, Unknown) else stdin.splitlines()
+            lines: list[str] = [stdin] if isinstance(stdin, Unknown) else stdin.splitlines()
             return self._repeat(children[-1], read[1], lines, scope)
         if kind == "ERROR":
             self._command([each for each in children if each.type in _WORDS], scope, None)
@@ -218,7 +220,7 @@ class Script:
         if inner := inner_command(words):
             scope = scope.inside(inner.folder) if inner.folder else scope
             if words[0] == "xargs":
-                given = [stdin] if isinstance(stdin, Unknown) else (stdin or "").split() or [Unknown("{}")]
+                given: list[str] = [stdin] if isinstance(stdin, Unknown) else (stdin or "").split() or [Unknown("{}")]
                 scope.variables[GIVEN], inner, stdin = given, inner._replace(words=filled(inner, given)), None
             return self._run(inner.words, scope, stdin, [*wrappers, words[0]], [*variables, *inner.variables])
         words, folder = with_subcommand_first(words)
@@ -269,9 +271,7 @@ class Script:
             self.writes_unnamed |= not all(places)
             # A new file that is removed again, as in `jq ... > t && mv t a.json`, counts as removed only.
             if known is self.removed and places and self.written:
-                passing = {
-                    place for place in set(places).intersection(self.written) if not os.path.lexists(place or "")
-                }
+                passing = set(filterfalse(os.path.lexists, set(self.written).intersection(places)))
                 self.written[:] = (place for place in self.written if place not in passing)
 
 

@@ -30,7 +30,7 @@ _FIND = (
     r"|empty|size|perm|newer|[acm](?:time|min)|print0?|\d+[a-zA-Z]?)"
 )
 # A repository could name a program to watch its files, or to fetch with.
-_GIT = ["git", "-c", "core.fsmonitor="]
+_GIT = ["git", "-c", "core.fsmonitor=", "-c", "core.quotePath=false"]
 _ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0"}
 
 
