@@ -147,6 +147,16 @@ def test_a_test_that_is_collected_and_left_out_is_skipped(tmp_path, command, out
     assert [test.outcome for test in results.tests] == ["passed", outcome]
 
 
+def test_a_test_of_which_no_case_is_chosen_is_one_entry(tmp_path):
+    cases = "@pytest.mark.parametrize('n', [1, 2])\ndef test_{}(n): pass\n"
+    files = {"test_a.py": "import pytest\n" + cases.format("some") + cases.format("none")}
+    assert outcomes(collect(tmp_path, "pytest -k 'some and 1'", files)) == {
+        "test_a.py::test_none": "skipped",
+        "test_a.py::test_some[1]": "passed",
+        "test_a.py::test_some[2]": "skipped",
+    }
+
+
 def test_a_pytest_that_no_probe_can_reach_is_asked_for_a_report(tmp_path):
     files = {"test_a.py": "import pytest\ndef test_a(): pytest.skip()"}
     assert outcomes(collect(tmp_path, "python -I -m pytest", files)) == {"test_a::test_a": "skipped"}

@@ -23,9 +23,20 @@ def read_journals(run: Run, *runners: str) -> Found:
         if paths := sorted(Path(run.scratch).glob(f"{runner}-*.jsonl")):
             left_out: dict[str, Test] = {}
             tests = [test for path in paths for test in _read(path, runner, root, left_out)]
-            ran = {test.id for test in tests}
-            found[runner] = tests + [test for id, test in left_out.items() if id not in ran]
+            found[runner] = tests + _never_run(left_out, {test.id for test in tests})
     return found
+
+
+def _never_run(left_out: dict[str, Test], ran: set[str]) -> list[Test]:
+    """A test of which no case ran is one entry. A stress test that is left out may have thousands of cases."""
+    begun = set(map(_without_case, ran))
+    ids = {id if _without_case(id) in begun else _without_case(id): id for id in left_out.keys() - ran}
+    return [left_out[id]._replace(id=shown) for shown, id in ids.items()]
+
+
+def _without_case(id: str) -> str:
+    file, mark, title = id.partition("::")
+    return file + mark + title.partition("[")[0]
 
 
 def _read(path: Path, runner: str, root: str, left_out: dict[str, Test]) -> list[Test]:
