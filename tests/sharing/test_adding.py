@@ -42,6 +42,17 @@ def test_a_pack_is_added_updated_and_removed(tmp_path):
     assert "packs add house SOURCE" in run("check", project.root).err
 
 
+def test_where_the_projects_gate_needs_review_the_packs_own_is_compared_too(tmp_path):
+    source = write(tmp_path / "source", pack())
+    project = using(tmp_path, source)
+    # No example can be found that has this digest.
+    doubt = f'artifact text: str from file("a.json")\nrule doubt {{ check sha256(text) == "{"1" * 64}" }}\n'
+    project.write(".policy/main.policy", POLICY.replace("gate merge {", doubt + "gate merge {\n  doubt"))
+    write(source, pack(9))
+    told = packs(project, "update", "house").out
+    assert "gate merge: needs review" in told and "gate merge of pack:house: weaker" in told
+
+
 def test_an_update_follows_the_ref_of_a_bare_repository(tmp_path):
     source = GitProject(tmp_path / "source", {f"packs/house/{path}": text for path, text in pack().items()})
     source.git("tag", "--annotate", "--message=First", "v1")

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from ...authoring.diff import compare
+from ...authoring.diff.effects import REVIEW
 from ...compiler.pipeline import Analysis, analyse_file
 from ...compiler.sources.files import Sources
 from ...compiler.sources.packs import Packs, other_owner
@@ -32,8 +33,8 @@ Copy = Mapping[str, bytes]
 class PackChange(NamedTuple):
     """What was done to a pack. `old` and `new` are its pins, each with `source`, `ref`, `commit` and `digest`.
 
-    After an update, `differences` is what `diff` says of the project's gates if it uses the pack, and else of the
-    pack's own. It is None if the old copy was broken.
+    After an update, `differences` is what `diff` says of the project's gates if it uses the pack, and of the pack's
+    own if it does not, or if one of those needs review. It is None if the old copy was broken.
     """
 
     name: str
@@ -166,7 +167,7 @@ def _users(project: Project, pins: Mapping[str, Pin]) -> list[str]:
 
 def _differences(project: Project, name: str, files: Copy, registry: Registry | None) -> Differences | None:
     """Raises PolicyError if the new copy does not compile, or breaks a policy that compiles today."""
-    new_pack = _compiled(PACK + name, project, registry, {name: files})
+    new_pack, found = _compiled(PACK + name, project, registry, {name: files}), None
     for policy in (*_users(project, {}), PACK + name):
         old = None
         with suppress(PolicyError):
@@ -179,8 +180,12 @@ def _differences(project: Project, name: str, files: Copy, registry: Registry | 
             message = f"the new `{PACK}{name}` would break `{policy}`, so nothing was changed"
             refusal = Diagnostic("packs", message, "fit the policy to the new pack first, and then update")
             raise PolicyError([*error.diagnostics, refusal]) from None
-        return Differences(compare(old, new))
-    return None
+        own = compare(old, new)
+        found = own if found is None else found + [each._replace(name=f"{each.name} of {policy}") for each in own]
+        # A pack's gate can often be decided where the larger one that holds it cannot.
+        if not any(each.effect == REVIEW and each.reason for each in found):
+            break
+    return None if found is None else Differences(found)
 
 
 def _install(project: Project, name: str, files: Copy, pins: Mapping[str, Pin]) -> None:
