@@ -6,6 +6,7 @@ import shlex
 from typing import Any
 
 from ...ledger.signing.trust import Trust
+from ...model.masking import masked_value
 from ...model.types import Type
 from ...model.values import plain
 from ...system.installation import MAIN_POLICIES, PACK
@@ -66,6 +67,7 @@ def _options(program: Program, setting: Setting) -> list[str]:
     usual = [os.path.realpath(os.path.join(root, ".policy", name)) for name in MAIN_POLICIES]
     policy = recipe.name if recipe.name.startswith(PACK) else None if recipe.text or file in usual else file
     words = [*option("--root", None if root == here else root), *option("--policy", policy)]
-    for name, value in plain(dict(setting.params or {})).items():
+    # An agent reads these commands, so a secret is left for whoever knows it to fill in.
+    for name, value in masked_value(plain(dict(setting.params or {}))).items():
         words += ["--param", f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
     return words + option("--policy-ref", recipe.commit)

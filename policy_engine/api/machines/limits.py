@@ -4,7 +4,6 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...git.command import Git
 from ...ledger.storage.bookmarks import read_bookmarks, read_note, write_note
 from ...model.diagnostics import wrong_call
 from ...model.errors import EvaluationError
@@ -60,6 +59,8 @@ def _found_afresh(program: Program, setting: Setting) -> tuple[Limit, ...]:
 
 def _stamp(program: Program, setting: Setting, base: str | None) -> str:
     """All that decides which run is in hand, and what steps it has."""
+    from ...git.command import Git
+
     root = os.fspath(setting.root)
     git = Git(root)
     refs = git.text("show-ref", "--head", "--", "policy-engine/ledger", *filter(None, [base]), ok=(0, 1))
