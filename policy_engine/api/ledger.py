@@ -14,17 +14,19 @@ from ..git.repository import repository_of
 from ..git.snapshot import snapshot_of
 from ..ledger.entries import Entry, decoded, is_torn, lines_of, verified
 from ..ledger.filing import Filing, of_change, of_tree
-from ..ledger.reading.authorship import authors_of
+from ..ledger.reading.authorship import authors_of, may_be_author
 from ..ledger.reading.gathering import all_claims
 from ..ledger.reading.opening import may_revoke
+from ..ledger.reading.sifting import Sieve
 from ..ledger.records import KINDS, REVOCATION
-from ..ledger.signing.trust import SIGNABLE, TRUST, trust_with_base
+from ..ledger.signing.keys import SigningKey
+from ..ledger.signing.trust import SIGNABLE, TRUST, Trust, trust_with_base
 from ..ledger.storage.store import Store
 from ..ledger.storage.syncing import sync
+from ..ledger.writer import configured_email
 from ..model.commands import argv_sha256
 from ..model.diagnostics import PolicyError, warn, wrong_call
 from ..model.errors import EvaluationError, InputInvalid
-from ..model.masking import masked
 from ..model.times import time_text, to_duration, to_time
 from ..project.files import Project
 from ..runners.running import Job
@@ -36,6 +38,7 @@ from .evidence.listing import Log, log_of
 from .evidence.projects import explained, path_in, project_at, some_text
 from .evidence.recording import Recorder, cannot_run
 from .evidence.records import Record
+from .evidence.secrets import shareable
 from .loading import load
 from .policy import Policy
 
@@ -98,8 +101,9 @@ class Ledger:
                     "outcome": "manual",
                     "exit_code": 0,
                 }
-                note = masked(some_text(manual, "a note"))
-                return self._append(project, "run", of_tree(snapshot_of(project).tree), fields | {"note": note})
+                note = shareable(project, some_text(manual, "a note"))
+                filing = of_tree(snapshot_of(project).tree)
+                return Recorder(project, self._signing_key(project)).append("run", filing, fields | {"note": note})
             try:
                 return Recorder(project, signing_key(self._key, project)).run(
                     name, Job(command, _STANDARD_OUTPUT, seconds)
@@ -112,7 +116,7 @@ class Ledger:
         with explained():
             project = project_at(self._root)
             path = None if file is None else path_in(project, some_text(file, "a path"))
-            remark = None if note is None else masked(some_text(note, "a note"))
+            remark = None if note is None else shareable(project, some_text(note, "a note"))
             fields = {"file": path, "sha256": path and project.sha256(path), "note": remark}
             return self._append_to_change(project, "approval", self._policy(), fields)
 
@@ -121,7 +125,7 @@ class Ledger:
         with explained():
             project, policy = project_at(self._root), self._policy()
             path = None if file is None else path_in(project, some_text(file, "a path"))
-            terms = {"reason": masked(some_text(reason, "a reason")), "expires": _expiry(expires)}
+            terms = {"reason": shareable(project, some_text(reason, "a reason")), "expires": _expiry(expires)}
             if policy is not None and not policy.is_waivable(code):
                 raise wrong_call("usage", f"no `waivable` check of the policy has the code `{code}`")
             fields = {"code": some_text(code, "a code"), "file": path} | terms
@@ -210,9 +214,12 @@ class Ledger:
         if base is not None:
             # An amendment keeps the author's name. A later rebase by the reviewer changes nothing that they approved.
             authors = [*authors, *committers_of(repository_of(project).git, change_of(project, base).history)]
-        return self._append(
-            project, kind, filing, fields | {"authors": [each._asdict() for each in dict.fromkeys(authors)]}, base
-        )
+        fields["authors"] = [each._asdict() for each in dict.fromkeys(authors)]
+        key = self._signing_key(project)
+        # With no key to go by, a variable must not turn an author into somebody else.
+        if key is None and (own := configured_email(project)) and may_be_author(Trust((), {}), None, own, authors):
+            fields["author"] = own
+        return Recorder(project, key, base).append(kind, filing, fields)
 
     def _filing(self, project: Project, base: str | None, file: str | None) -> Filing:
         if base is None:
@@ -224,22 +231,21 @@ class Ledger:
             warn(f"this covers uncommitted work too, such as {change.repository.relative(min(loose))}")
         return of_change(change, file)
 
-    def _append(
-        self, project: Project, kind: str, filing: Filing, fields: dict[str, Any], base: str | None = None
-    ) -> Record:
+    def _signing_key(self, project: Project) -> SigningKey | None:
         """What is signed has been fixed by now, since typing a passphrase leaves time for an edit."""
         project.memory.release()
-        return Recorder(project, signing_key(self._key, project), base).append(kind, filing, fields)
+        return signing_key(self._key, project)
 
 
 def _found(project: Project, id: str) -> Entry:
     if len(id) < _SHORTEST_ID:
         raise wrong_call("usage", f"give at least {_SHORTEST_ID} characters of the record's id")
-    found = [entry for each, entry in all_claims(project).items() if each.startswith(id) and entry.is_understood]
+    claims = (each.line for each in all_claims(project) if each.id.startswith(id) and each.is_understood)
+    found = list({each.id: each for each in Sieve(project).believed(claims)}.values())
     if len(found) != 1:
         help = "give more of the id" if found else "`policy-engine sync` fetches records, and `log` lists them"
         raise wrong_call("usage", f"{'several records have' if found else 'no record has'} the id `{id}`", help)
-    return verified(found[0])
+    return found[0]
 
 
 def _sound_entries(file: str) -> list[Entry]:

@@ -25,6 +25,17 @@ def followed_by(entries: Mapping[str, Entry], heads: Collection[str]) -> set[str
     return found
 
 
+def starts_of(entries: Mapping[str, Entry]) -> dict[str, str]:
+    """Give the first step of each step's run. Clones that have not synced may each name a run after their branch."""
+    steps, starts = {id: each for id, each in entries.items() if each.is_step}, dict[str, str]()
+    for step in in_order(steps, ()):
+        if step.body["revision"] == 1 and "place" in step.body:
+            starts[step.id] = step.id
+        elif earlier := [starts[id] for id in step.body["previous"] if id in starts]:
+            starts[step.id] = earlier[0]
+    return starts
+
+
 def in_order(entries: Mapping[str, Entry], attested: Collection[str]) -> list[Entry]:
     """Each record after those it follows, and otherwise by time.
 

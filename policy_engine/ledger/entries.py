@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from ..model.digests import sha256_of
 from ..model.errors import InputInvalid
-from ..model.validation import mismatches
+from ..model.types import Type
+from ..model.validation import is_valid, mismatches
 from .filing import steps_key, tree_key
 from .records import BODY_TYPES, RECORD_FORMAT, RECORD_PREFIX
 from .signing.envelopes import Envelope, tree_subject, unwrap, wrap
@@ -27,6 +29,10 @@ class Entry(NamedTuple):
     def is_understood(self) -> bool:
         """False for a kind or a format of a later release."""
         return (self.format, self.body["kind"]) in BODY_TYPES
+
+    @property
+    def is_step(self) -> bool:
+        return self.body["kind"] == "step" and self.is_understood
 
     @property
     def subject(self) -> str:
@@ -74,7 +80,8 @@ def verified(entry: Entry) -> Entry:
     if not entry.is_understood:
         return entry
     try:
-        for mismatch in mismatches(BODY_TYPES[entry.format, entry.body["kind"]], entry.body):
+        type = BODY_TYPES[entry.format, entry.body["kind"]]
+        for mismatch in () if _fits(type, entry.body) else mismatches(type, entry.body):
             raise InputInvalid(mismatch.message(entry.body["kind"]))
     except RecursionError:
         raise InputInvalid("it is nested too deeply") from None
@@ -96,6 +103,20 @@ def is_torn(line: bytes) -> bool:
     except (ValueError, RecursionError):
         pass
     return False
+
+
+def _fits(type: Type, value: Any) -> bool:
+    """As `is_valid`, but quick for what a record is mostly made of. A run may list many thousands of tests."""
+    match type.kind:
+        case "str":
+            return isinstance(value, str)
+        case "optional":
+            return value is None or _fits(type.item, value)
+        case "list":
+            return isinstance(value, list) and all(map(partial(_fits, type.item), value))
+        case "record" if isinstance(value, dict) and not type.closed:
+            return all(_fits(each.type, value.get(each.name)) for each in type.fields)
+    return is_valid(value, type)
 
 
 def _require_signature(envelope: Envelope, key: Any) -> None:

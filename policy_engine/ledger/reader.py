@@ -80,7 +80,7 @@ def read_ledger_ids(project: Project, rev: str) -> list[str]:
     from .reading.gathering import all_claims
     from .reading.opening import ledger_of_change
 
-    return sorted(all_claims(project).keys() - ledger_of_change(project, rev).entries.keys())
+    return sorted({each.id for each in all_claims(project)} - ledger_of_change(project, rev).entries.keys())
 
 
 def _place(project: Project, record: Record, number: int) -> None:

@@ -26,7 +26,7 @@ class Writer:
     def append(self, kind: str, filing: Filing, fields: dict[str, Any]) -> Entry:
         """Once this returns, the record is on disk."""
         with self.store.locked():
-            entry = self.entry(kind, filing, fields, heads_of(self._about(filing.subject)))
+            entry = self.entry(kind, filing, fields, heads_of(self.about(filing.subject)))
             self.store.add([(entry.line, entry.keys)])
         return entry
 
@@ -38,7 +38,8 @@ class Writer:
         except InputInvalid as fault:
             raise EvaluationError(f"this cannot be recorded: {fault}") from None
 
-    def _about(self, subject: str) -> dict[str, Entry]:
+    def about(self, subject: str) -> dict[str, Entry]:
+        """Give the records that a new one of this subject can follow."""
         entries = {}
         for line in (line for lines in self.store.read([subject]).values() for line in lines):
             with suppress(InputInvalid):
@@ -49,8 +50,11 @@ class Writer:
 
 def git_email(project: Project) -> str | None:
     """The address that a commit made now would have as its author's."""
-    configured = os.environ.get("GIT_AUTHOR_EMAIL") or Git(project.root).text("config", "user.email", ok=(0, 1))
-    return as_text(configured) or None
+    return as_text(os.environ.get("GIT_AUTHOR_EMAIL", "")) or configured_email(project)
+
+
+def configured_email(project: Project) -> str | None:
+    return as_text(Git(project.root).text("config", "user.email", ok=(0, 1))) or None
 
 
 def as_text(word: str) -> str:

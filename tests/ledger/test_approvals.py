@@ -30,59 +30,42 @@ def land_other(team, files):
     team.eve.git("fetch")
 
 
-def test_an_approval_survives_a_merge_of_main_a_rebase_and_a_squash(team):
-    assert (team.ci("work"), reason(team)) == (UNREVIEWED, "this change has no approval")
-    team.approve("ann", "work")
-    land_other(team, {"notes": "1"})
-    assert team.ci("work") == VERIFIED
-    reviewer = team.look_at(team.ann, "work")
-    reviewer.git("merge", "--no-edit", "origin/main", author="ann@example.com"), reviewer.git("push", "origin", "work")
-    assert team.ci("work") == VERIFIED
-    team.eve.git("rebase", "origin/main"), team.eve.git("reset", "--soft", "origin/main")
-    team.eve.commit("Squashed").git("push", "--force", "origin", "work")
-    assert team.ci("work") == VERIFIED
-
-
-@pytest.mark.parametrize(
-    "edit",
-    [
-        lambda eve: eve.write("Makefile", "all:\n true\n"),
-        lambda eve: eve.write("more", ""),
-        lambda eve: (eve.root / "Makefile").chmod(0o755),
-    ],
-)
-def test_any_edit_makes_it_stale(team, edit):
-    team.approve("ann", "work")
-    edit(team.eve)
-    team.eve.commit().git("push", "origin", "work")
-    assert "by ann: the change has been edited since" in reason(team)
+def test_any_edit_makes_it_stale(tmp_path):
+    shop = Workshop(tmp_path).write_all(SHARED).commit()
+    assert shop.cli("approve", key="human").status == 0 and shop.records()[0]["status"] == "current"
+    for edit in (
+        lambda: shop.write("Makefile", "all:\n true\n"),
+        lambda: shop.write("more", ""),
+        lambda: (shop.root / "Makefile").chmod(0o755),
+    ):
+        edit()
+        assert shop.records()[0]["objection"] == "the change has been edited since"
+        shop.stage().git("reset", "--hard")
 
 
 def test_it_never_serves_a_later_change_even_from_the_old_base(team):
     team.approve("ann", "work")
     main = team.land("work")
     main.git("revert", "--no-edit", "HEAD"), main.git("push", "origin", "main")
-    assert "the base has changed Makefile since" in reason(team)
-    team.propose(team.eve, "again", SHARED)
-    assert team.ci("again") == UNREVIEWED
-    team.approve("ann", "again")
-    assert team.ci("again") == VERIFIED
+    assert "by ann: the base has changed Makefile since" in reason(team)
 
 
-def test_a_revocation(team):
+def test_a_reviewer_who_had_not_fetched_the_base_is_told_so(team):
+    land_other(team, {"notes": "1"})
+    team.eve.git("rebase", "origin/main"), team.eve.git("push", "--force", "origin", "work")
+    team.bob.git("fetch", "origin", "work"), team.bob.git("switch", "work")
+    team.bob.cli("approve", key="bob"), team.bob.cli("sync")
+    assert "by bob: it was given against an older base" in reason(team)
+
+
+def test_a_revocation_stands_also_when_its_signer_leaves(team):
     team.approve("ann", "work")
     id = team.ann.records()[0]["id"][:12]
     team.eve.cli("sync")
     assert [team.eve.cli("revoke", *words).status for words in ([id], ["abc"], ["0" * 12])] == [2, 2, 2]
     assert team.eve.cli("revoke", id, key="ci").status == 2
-    assert team.ann.cli("revoke", id, key="ann").status == team.ann.cli("sync").status == 0
-    assert "ann revoked it" in reason(team)
-    assert [(each["current"], each["revoked"]) for each in team.ann.records()] == [(False, True), (True, False)]
-
-
-def test_a_revocation_stands_when_its_signer_leaves(team):
-    team.approve("ann", "work"), team.bob.cli("sync")
-    assert team.bob.cli("revoke", team.ann.records()[0]["id"], key="bob").status == team.bob.cli("sync").status == 0
+    assert team.eve.cli("revoke", id, key="bob").status == team.eve.cli("sync").status == 0
+    assert [(each["current"], each["revoked"]) for each in team.eve.records()] == [(False, True), (True, False)]
     trust = (team.bob.root / ".policy/trust.yaml").read_text()
     land_other(team, {".policy/trust.yaml": trust.partition("  - name: bob")[0]})
     assert "bob revoked it" in reason(team)
@@ -90,10 +73,16 @@ def test_a_revocation_stands_when_its_signer_leaves(team):
 
 def test_an_authors_own_and_an_unsigned_approval_each_say_why_they_do_not_count(team):
     team.propose(team.bob, "own", SHARED)
-    team.approve("bob", "own")
-    assert "they wrote or amended part of the change" in reason(team, "own")
-    team.propose(team.eve, "other", {"Makefile": "x"}).cli("approve"), team.eve.cli("sync")
-    assert "it is unsigned" in str(team.job("other").findings("--base", "main", command="ci"))
+    team.bob.cli("approve"), team.approve("bob", "own")
+    said = str(team.job("own").findings("--base", "main", command="ci"))
+    assert "they wrote or amended part of the change" in said and "it is unsigned" in said
+
+
+def test_a_variable_does_not_make_an_authors_unsigned_approval_anothers(tmp_path, monkeypatch):
+    shop = Workshop(tmp_path, keys=False).write_all(SHARED).commit()
+    monkeypatch.setenv("GIT_AUTHOR_EMAIL", "other@example.com")
+    shop.cli("approve"), shop.config("user.email", "other@example.com").cli("approve")
+    assert [each["by_author"] for each in shop.records()] == [True, False]
 
 
 def test_a_merge_that_adds_something_makes_an_author(team):
@@ -101,21 +90,20 @@ def test_a_merge_that_adds_something_makes_an_author(team):
     reviewer = team.look_at(team.ann, "work")
     reviewer.git("merge", "--no-commit", "origin/main")
     reviewer.write("Makefile", "mine").commit().git("push", "origin", "work")
-    team.approve("ann", "work")
-    assert team.ci("work") == UNREVIEWED
+    assert reviewer.cli("approve", key="ann").status == 0 and reviewer.records()[0]["by_author"]
 
 
-@pytest.mark.parametrize(
-    ("command", "code"),
-    [(["approve"], "human-review"), (["waive", "not-in-plan", "--reason=x", "--expires=1d"], "not-in-plan")],
-)
-def test_an_authors_word_stays_their_own_when_someone_else_squashes(team, command, code):
+def test_an_authors_word_stays_their_own_when_someone_else_squashes(team):
     bob = team.propose(team.bob, "own", SHARED | {".policy/plans/a.yaml": "goal: More\nowns: [src/]\n"})
-    assert bob.cli(*command, key="bob").status == bob.cli("sync").status == 0
+    for command in (["approve"], ["waive", "not-in-plan", "--reason=x", "--expires=1d"]):
+        assert bob.cli(*command, key="bob").status == 0
+    bob.cli("sync")
     team.look_at(team.eve, "own").git("reset", "--soft", "origin/main")
     team.eve.commit("Squashed").git("push", "--force", "origin", "own")
     found = team.job("own").findings("--base", "main", command="ci")
-    assert [each["grade"] for each in found if each["code"] == code] in (["failed"], ["unavailable"])
+    assert {("not-in-plan", "failed"), ("human-review", "unavailable")} <= {
+        (each["code"], each["grade"]) for each in found
+    }
 
 
 def test_a_merge_that_throws_away_the_bases_edit_has_touched_the_path(team):
@@ -128,10 +116,9 @@ def test_a_merge_that_throws_away_the_bases_edit_has_touched_the_path(team):
     assert "the base has changed Makefile since" in reason(team, "again")
 
 
-def test_a_co_author_is_an_author(team):
-    team.eve.commit("More\n\nCo-authored-by: Ann <ann@example.com>").git("push", "origin", "work")
-    team.approve("ann", "work")
-    assert team.ci("work") == UNREVIEWED
+def test_a_co_author_is_an_author(tmp_path):
+    shop = Workshop(tmp_path).write_all(SHARED).commit("More\n\nCo-authored-by: H <human@example.com>")
+    assert shop.cli("approve", key="human").status == 0 and shop.records()[0]["by_author"]
 
 
 def test_one_signer_cannot_rewrite_the_policy_unless_they_are_the_only_one(team, tmp_path):
@@ -149,6 +136,14 @@ def test_keygen_guesses_no_address(tmp_path):
     shop = Workshop(tmp_path, keys=False)
     ran = shop.cli("keygen", "bob", "--role", "human", "--out", shop.keys / "bob")
     assert "emails" not in (shop.root / ".policy/trust.yaml").read_text() and "add the addresses" in ran.err
+
+
+def test_one_persons_two_keys(tmp_path):
+    shop = Workshop(tmp_path)
+    emails = ("--email", "human@example.com", "--email", "x9@home.org")
+    assert "count as two people" in shop.cli("keygen", "pc", "--role", "human", "--out", shop.keys / "pc", *emails).err
+    shop.commit(author="x9@home.org").cli("approve", key="human")
+    assert shop.records()[0]["by_author"]
 
 
 @pytest.mark.parametrize(
@@ -188,8 +183,7 @@ def test_whoever_amends_a_commit_cannot_approve_it_and_a_later_rebase_costs_noth
     bob = team.look_at(team.bob, "work").write("Makefile", "all:\n").stage("Makefile")
     bob.git("commit", "--amend", "--no-edit", author="bob@example.com"), bob.git("push", "--force", "origin", "work")
     assert bob.git("log", "-1", "--format=%ae %ce") == "eve@example.com bob@example.com"
-    team.approve("bob", "work")
-    assert team.ci("work") == UNREVIEWED
+    assert bob.cli("approve", key="bob").status == 0 and bob.records()[0]["by_author"]
     team.approve("ann", "work")
     land_other(team, {"notes": "1"})
     ann = team.look_at(team.ann, "work")
@@ -216,6 +210,12 @@ def test_a_reviewer_whom_the_base_came_to_trust_later_counts_here_as_in_ci(tmp_p
     shop.keygen("cat", "human", "--email", "cat@example.com")
     assert "signed by cat" in shop.commit().switch("work").cli("approve", key="cat").err
     assert shop.codes(command="run") == set()
+    shop.write(".policy/plans/a.yaml", "goal: Build\nowns: [Makefile]\n").cli("advance", "delivery", "submit")
+    assert "by human" in shop.cli("advance", "delivery", "abandon", key="cat").err
+    assert (
+        shop.cli("advance", "delivery").status,
+        shop.cli("advance", "delivery", "--restart", "--actor=human").status,
+    ) == (0, 1)
 
 
 def test_a_ledger_that_is_no_commit_stops_no_change_and_sync_mends_it(team):

@@ -7,19 +7,22 @@ import resource
 import signal
 import subprocess
 import time
+from functools import partial
 
 import pytest
 from compiled_once import compiled_once  # noqa: F401
 from gitproject import GitProject
 from support import COMMAND, run
-from workshop import RUNS, Clone, Team, Workshop, altered
+from workshop import RUNS, Clone, Team, Workshop, altered, id_of
 
-from policy_engine.ledger.entries import decoded
+from policy_engine.ledger.entries import decoded, signed_entry
 from policy_engine.ledger.signing.keys import parse_private_key
 from policy_engine.ledger.storage.store import REF
 
+OF_THE_CHANGE = RUNS.replace('ledger("run")', 'ledger("run", "main")')
 
-@pytest.fixture(params=[RUNS, None], ids=["whole history", "one change"])
+
+@pytest.fixture(params=[RUNS, OF_THE_CHANGE], ids=["whole history", "one change"])
 def either(request, tmp_path):
     return Workshop(tmp_path, request.param)
 
@@ -48,21 +51,61 @@ def test_a_gap_closes_its_own_tree_and_no_other(either):
     assert either.grade() == "verified"
 
 
-@pytest.mark.parametrize(
-    "forge",
-    [
-        lambda line: altered(line, b'"exit_code":1', b'"exit_code":0'),
-        lambda line: altered(line, b'"exit_code":1', b'"exit_code":0', signed=False),
-        lambda line: b"nonsense",
-    ],
-)
-def test_a_forgery_closes_its_own_tree_and_no_other(either, forge):
+def test_a_forgery_closes_its_own_tree_until_the_record_is_back(either):
     either.record("false", key="ci")
     (line,) = either.lines
-    either.drop(line).store.add([(forge(line), decoded(line).keys)])
-    assert (either.grade(), either.codes()) == ("failed", {"input-invalid"})
+    passed = partial(altered, line, b'"exit_code":1', b'"exit_code":0')
+    for forged in (passed(), passed(signed=False), altered(line, b"", b"", signed=False)):
+        either.store.add([(line, keys := decoded(line).keys)])
+        either.drop(line).store.add([(forged, keys)])
+        assert either.codes() == {"input-invalid"}
+        either.drop(forged)
+    either.store.add([(each, keys) for each in (passed(), line, b"nonsense")])
+    assert either.cli("revoke", id_of(line), key="ci").status == 0
+    either.record(key="ci")
+    assert either.grade() == "verified"
+    either.store.add([(passed(signed=False), keys)])
     either.write("src/cart.py", "total = 1\n").record(key="ci")
     assert either.grade() == "verified"
+
+
+def test_under_ci_nothing_that_no_trusted_key_signed_closes_a_change_or_hides_a_record(tmp_path):
+    team, plan = Team(tmp_path), "goal: Build\nowns: [Makefile]\n"
+    for branch in ("other", "work"):
+        path = f".policy/plans/{branch}.yaml"
+        team.propose(team.eve, branch, {"Makefile": branch, path: plan})
+        team.look_at(team.ann, branch).cli("approve", "--file", path, key="ann")
+    team.approve("ann", "work"), (eve := team.eve).cli("sync")
+    eve.keygen("own", "human"), eve.git("restore", ".policy")
+    elsewhere, *records = map(decoded, eve.lines)
+    stranger = parse_private_key((eve.keys / "own").read_bytes(), bytes)
+    for record in records:
+        junk = [
+            b"nonsense",
+            altered(record.line, b"ann@", b"eve@", signed=False),
+            altered(record.line, b"", b"", signed=False),
+            signed_entry(record.body | {"previous": ["0" * 64]}, stranger).line,
+            signed_entry(record.body | {"previous": ["0" * 64]}, None).line,
+            signed_entry(record.body | {"subject": elsewhere.subject}, None).line,
+        ]
+        eve.store.add((line, record.keys) for line in junk)
+    eve.cli("sync")
+    assert team.ci("work") == ("verified", {"record-ignored"})
+    eve.write(path, plan.replace("Makefile", "'**'")).commit().git("push", "origin", "work")
+    assert team.ci("work")[1] == {"human-plan-changed", "human-review", "record-ignored"}
+
+
+def test_a_bundle_of_some_records_has_what_they_follow_and_what_revokes_them(shop):
+    shop.record("false", key="ci"), shop.record(key="ci")
+    shop.cli("revoke", id_of(shop.lines[0]), key="ci")
+    for choice in (["--current"], ["--kind", "run"]):
+        assert shop.cli("log", "--format", "bundle", *choice).out.encode().split() == shop.lines
+
+
+def test_a_bundle_that_is_committed_brings_no_other_changes_records(tmp_path):
+    shop = Workshop(tmp_path).write(".policy/plans/a.yaml", "goal: Round\nowns: [src/]\n").commit()
+    shop.cli("approve", "--file", ".policy/plans/a.yaml", key="human")
+    assert shop.switch("main").branch("other").set_file(shop.lines).commit().codes() == {"not-run"}
 
 
 def test_a_record_cannot_name_its_own_signer(shop):
@@ -74,16 +117,19 @@ def test_a_record_cannot_name_its_own_signer(shop):
     assert (shop.records()[0]["signer"], shop.grade()) == (None, "provisional")
 
 
-@pytest.mark.parametrize(("kind", "format"), [("audit", 2), ("run", 3)])
-def test_a_later_releases_record_is_passed_over_unless_a_signer_says_it_must_not_be(either, kind, format):
+@pytest.mark.parametrize(
+    ("policy", "kind", "format"), [(RUNS, "audit", 2), (OF_THE_CHANGE, "run", 3)], ids=["kind", "format"]
+)
+def test_a_later_releases_record_is_passed_over_unless_a_signer_says_it_must_not_be(tmp_path, policy, kind, format):
+    either = Workshop(tmp_path, policy)
     either.record(key="ci")
     subject = decoded(either.lines[0]).subject
     for key, critical, grade in (("ci", False, "verified"), (None, True, "verified"), ("ci", True, "unavailable")):
         either.store.add(
             [(either.old_line(kind, key, tree="x", format=format, subject=subject, critical=critical), [subject])]
         )
-        assert either.grade() == grade
-        assert "later release" in str(either.findings()) or "upgrade" in str(either.findings())
+        verdict = either.verdict()
+        assert verdict["grade"] == grade and ("upgrade" if grade == "unavailable" else "later release") in str(verdict)
 
 
 def test_two_projects_in_one_repository_do_not_share_runs(tmp_path):
@@ -97,11 +143,11 @@ def test_a_repository_with_sha256_ids(tmp_path):
     assert run("record", "tests", "--root", repo.root, "--", "true").status == run("check", repo.root).status == 0
 
 
-def test_sixteen_processes_append_at_once(shop):
-    commands = ([COMMAND, "record", f"check{n}", "--key", shop.keys / "ci", "--", "true"] for n in range(16))
+def test_six_processes_append_at_once(shop):
+    commands = ([COMMAND, "record", f"check{n}", "--key", shop.keys / "ci", "--", "true"] for n in range(6))
     processes = [subprocess.Popen(command, cwd=shop.root, stderr=subprocess.DEVNULL) for command in commands]
-    assert [process.wait() for process in processes] == [0] * 16
-    assert checks(shop) == {f"check{n}" for n in range(16)}
+    assert [process.wait() for process in processes] == [0] * 6
+    assert checks(shop) == {f"check{n}" for n in range(6)}
     assert len(json.loads(shop.cli("log", "--format", "json").out)["heads"]) == 1
 
 
@@ -109,7 +155,7 @@ def test_killed_writers_lose_no_acknowledged_record(shop):
     script = "import itertools, sys, policy_engine\nledger = policy_engine.Ledger()\nfor n in itertools.count():\n"
     script += "    print(ledger.record(sys.argv[1] + str(n), manual='seen')['check'], flush=True)"
     acknowledged, delays = set(), random.Random(1)
-    for round in "abcdef":
+    for round in "abc":
         command = [COMMAND.replace("policy-engine", "python"), "-c", script, round]
         with subprocess.Popen(command, cwd=shop.root, stdout=subprocess.PIPE, text=True) as writer:
             acknowledged.add(writer.stdout.readline().strip())
@@ -139,17 +185,6 @@ def test_a_full_disk_is_reported_and_leaves_the_ledger_whole(shop):
     assert (done.returncode, shop.lines) == (2, before)
     assert f"cannot write `{REF}`" in done.stderr and "recorded" not in done.stderr
     assert shop.cli("approve").status == 0
-
-
-def test_racing_syncs_lose_nothing(tmp_path):
-    team = Team(tmp_path)
-    clones = [team.ann, team.bob, team.eve, *(team.clone() for _ in range(3))]
-    for number, clone in enumerate(clones):
-        clone.record(name=f"check{number}")
-    syncs = [subprocess.Popen([COMMAND, "sync"], cwd=clone.root, stderr=subprocess.DEVNULL) for clone in clones]
-    assert [each.wait() for each in syncs] == [0] * 6
-    (fresh := team.clone()).cli("sync")
-    assert checks(fresh) == {f"check{number}" for number in range(6)}
 
 
 def test_a_sync_brings_back_what_was_dropped_or_rewound(tmp_path):

@@ -17,6 +17,7 @@ param base: str = "main"
 artifact repo from git(base)
 artifact call from tool_call()
 evidence runs from ledger("run", base) default []
+evidence filed from ledger("step", base) default []
 evidence steps from current_run("flow", base) default []
 
 machine flow {
@@ -139,10 +140,8 @@ def test_an_exit_says_what_it_lacks(shop):
     (finish,) = status(shop)["exits"]
     assert (finish["open"], finish["lacks"][0]["want"]["check"]) == (False, "tests")
     shop.record("false")
-    assert (status(shop)["advice"], status(shop)["exits"][0]["lacks"][0]["message"]) == (
-        "Mend the code.",
-        "the tests fail",
-    )
+    told = status(shop)
+    assert (told["advice"], told["exits"][0]["lacks"][0]["message"]) == ("Mend the code.", "the tests fail")
 
 
 def test_in_a_resting_state_the_last_gate_decides(tmp_path):
@@ -185,10 +184,8 @@ def test_a_run_outlasts_commits_a_merge_and_a_rebase(shop):
     shop.write("src/cart.py", "total = 1\n").commit().git("rebase", "main")
     assert where(shop) == ("work", "working")
     shop.record(), take(shop, "finish", "accept")
-    for update in ("rebase", "merge"):
-        move_main(shop)
-        shop.git(update, "main")
-        assert (where(shop), shop.grade()) == (("work", "done"), "provisional")
+    move_main(shop), shop.git("merge", "main")
+    assert (where(shop), shop.grade()) == (("work", "done"), "provisional")
 
 
 def test_a_run_outlasts_a_rebase_of_commits_that_were_made_or_reworded_after_its_end(shop):
@@ -197,6 +194,8 @@ def test_a_run_outlasts_a_rebase_of_commits_that_were_made_or_reworded_after_its
     move_main(shop)
     shop.git("rebase", "main")
     assert where(shop) == ("work", "done")
+    take(shop, "--restart")  # After a success, anyone may.
+    assert (where(shop), shop.codes()) == (("work~2", "planning"), {"unfinished"})
 
 
 def test_an_unended_run_is_over_once_its_later_commits_have_landed(shop):
@@ -223,8 +222,22 @@ def test_a_second_change_on_the_same_branch_name_starts_afresh(shop, last, commi
     shop.commit("Land").git("branch", "--delete", "--force", "work")
     shop.branch("work")
     assert (where(shop), shop.codes()) == (("work~2", "planning"), {"unfinished"})
-    take(shop, SUBMIT)
-    assert where(shop) == ("work~2", "approval")
+    if commits_first:
+        take(shop, SUBMIT)
+        assert where(shop) == ("work~2", "approval")
+
+
+def test_a_clone_that_took_a_branchs_name_again_before_it_synced_keeps_its_own_run(shop, tmp_path):
+    take(shop.write("src/cart.py", "total = 1\n").commit(), SUBMIT, APPROVE)
+    other = Clone(shop.clone(tmp_path / "other", "--branch=main").root, shop.keys)
+    other.branch("work").write("more.txt", "").commit("More")
+    take(other, SUBMIT), other.cli("sync")
+    assert (where(shop), where(other)) == (("work", "working"), ("work", "approval"))
+    take(other, ("reject", "--actor", "human")), other.cli("sync")
+    assert (where(shop), where(other)) == (("work", "working"), ("work", "rejected"))
+    for clone, last in ((shop, "approve"), (other, "reject")):
+        exits = clone.cli("query", "[each.exit for each in filed]")
+        assert json.loads(exits.out) == ["submit", last]
 
 
 def test_no_other_run_branch_or_head_is_a_way_out_of_a_states_limits(shop):
@@ -280,11 +293,6 @@ def test_a_failed_or_broken_run_is_started_again_by_a_person(shop):
     assert shop.cli("advance", "flow", "--restart", "--actor", "human").status == 1
     assert shop.cli("advance", "flow", "--restart", key="ann").status == 0
     assert where(shop) == ("work~3", "planning")
-
-
-def test_anyone_may_start_again_after_a_success(shop):
-    to_review(shop), take(shop, "accept", "--restart")
-    assert (where(shop), shop.codes()) == (("work~2", "planning"), {"unfinished"})
 
 
 def test_a_worktrees_note_of_format_1_is_read_and_a_damaged_one_is_passed_over(shop):

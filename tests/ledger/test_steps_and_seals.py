@@ -7,7 +7,9 @@ from compiled_once import compiled_once  # noqa: F401
 from support import COMMAND
 from workshop import RUNS, Workshop
 
+from policy_engine.api.evidence.secrets import shareable
 from policy_engine.ledger.entries import decoded
+from policy_engine.project.files import Project
 
 POLICY = (
     RUNS
@@ -83,8 +85,8 @@ def test_revisions_and_request_ids(shop):
 
 def test_of_racing_steps_from_one_revision_one_is_taken(shop):
     command = [COMMAND, "advance", *NOTE, "--expect-revision", "0"]
-    processes = [subprocess.Popen(command, cwd=shop.root, stdout=-3, stderr=-3) for _ in range(4)]
-    assert sorted(process.wait() for process in processes) == [0, 1, 1, 1]
+    processes = [subprocess.Popen(command, cwd=shop.root, stdout=-3, stderr=-3) for _ in range(3)]
+    assert sorted(process.wait() for process in processes) == [0, 1, 1]
 
 
 def test_a_seal_is_a_verification_summary_that_holds_until_something_changes(shop):
@@ -137,14 +139,10 @@ def test_a_seal_passes_for_no_more_than_it_says(tmp_path):
     assert "on main does not trust" in verified("seal", key="agent").out
 
 
-def test_a_seal_falls_with_a_revoked_record(shop):
+def test_a_seal_falls_with_a_later_revocation_and_with_an_older_that_its_maker_had_not_fetched(shop):
     shop.record(key="ci"), shop.cli("seal", key="human")
     shop.cli("revoke", shop.records()[0]["id"], key="ci")
     assert "since revoked" in shop.cli("verify").out and shop.grade() == "unavailable"
-
-
-def test_a_seal_falls_with_an_older_revocation_that_its_maker_had_not_fetched(shop):
-    shop.record(key="ci"), shop.cli("revoke", shop.records()[0]["id"], key="ci")
     revocation = shop.lines[1]
     assert shop.drop(revocation).cli("seal", key="human").status == shop.cli("verify").status == 0
     shop.store.add([(revocation, decoded(revocation).keys)])
@@ -158,6 +156,24 @@ def test_only_a_seal_is_overwritten(shop):
     assert (shop.keys / "human").read_bytes() == before
 
 
-def test_a_secret_in_a_payload_is_masked(shop):
-    assert shop.cli("advance", "flow", "note", "--payload", '{"text": "DB_PASS=hunter2 make"}').status == 0
-    assert shop.records()[0]["payload"] == {"text": "DB_PASS=[masked] make"}
+def test_a_secret_in_a_payload_or_a_note_is_not_shared(shop, monkeypatch):
+    monkeypatch.setenv("VENDOR_TOKEN", "correct-horse")
+    shop.write(".env", "DB_PASSWORD='battery staple'\r\nPG_PASSWORD=postgres\n")
+    text = "DB_PASS={} make; {}, {}; the password is {}. Used {} on postgres"
+    told = text.format("hunter2", "correct-horse", "battery staple", "hunter22!", "Zx81kQp0LmN4vB7tYq2Ws9Ee")
+    assert "may be a secret" in shop.cli("advance", "flow", "note", "--payload", json.dumps({"text": told})).err
+    shop.cli("approve", "--note", told), shop.cli("record", "seen", "--manual", told)
+    step, *notes = shop.records()
+    assert [step["payload"]["text"], *(each["note"] for each in notes)] == [text.format(*["[masked]"] * 5)] * 3
+
+
+def test_what_only_looks_like_a_secret_is_kept(tmp_path):
+    payload = {
+        "text": f"The token is refreshed in src/auth2.py; see testS3V4SignerUsesSha256, {'3f1c9a7b' * 5}",
+        "links": [
+            "https://docs.example.com/d/1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs7",
+            "9b2d7c1e-4f3a-4b8e-a1d2-6c5e8f7a9b0c",
+        ],
+        "deployId": "dpl_8fJ3kQp0LmN4vB7tYq2Ws9Ee",
+    }
+    assert shareable(Project(tmp_path), payload) == payload

@@ -19,7 +19,9 @@ from policy_engine.project.files import Project
 FROZEN = REPOSITORY / "fixtures/stored-format-1"
 
 
-@pytest.fixture(params=[RUNS, None], ids=["whole history", "one change"])
+@pytest.fixture(
+    params=[RUNS, RUNS.replace('ledger("run")', 'ledger("run", "main")')], ids=["whole history", "one change"]
+)
 def shop(request, tmp_path):
     return Workshop(tmp_path, request.param).write("src/cart.py", "total = 1\n")
 

@@ -93,7 +93,15 @@ def add_signer(
         else:
             with enrolling(project, signer := signer._replace(key=_public_key(os.fspath(public_key or ""))), may_sign):
                 pass
-        if not signer.emails and read_trust(project).roles_for(signer.key, "approval"):
+        trust = read_trust(project)
+        approvers = [each for each in trust.signers if trust.roles_for(each.key, "approval")]
+        if (
+            len(approvers) == 2
+            and approvers[1].key == signer.key
+            and set(approvers[0].emails) & set(approvers[1].emails)
+        ):
+            warn(f"two keys count as two people, and neither may approve their own change; alone, keep one in {TRUST}")
+        if not signer.emails and trust.roles_for(signer.key, "approval"):
             warn(
                 f"add the addresses that {signer.name} commits under to {TRUST}, to tell their own changes from others'"
             )

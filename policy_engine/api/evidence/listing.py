@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ...git.snapshot import snapshot_of
-from ...ledger.chain import heads_of
+from ...ledger.chain import followed_by, heads_of
 from ...ledger.entries import Entry
 from ...ledger.reading.opening import Opened, ledger_of_change, whole_ledger
 from ...ledger.signing.trust import trust_with_base
@@ -28,18 +28,21 @@ if TYPE_CHECKING:
 class Log(list[Record]):
     """Records, oldest first, with the further fields `current` and `revoked`. No record follows one of `heads`."""
 
-    def __init__(self, records: list[Record], tree: str, heads: list[str], page: Callable[[], str]) -> None:
+    def __init__(
+        self, records: list[Record], tree: str, heads: list[str], page: Callable[[], str], bundle: list[str]
+    ) -> None:
         super().__init__(records)
         self.tree = tree
         self.heads = heads
         self._page = page
+        self._bundle = bundle
 
     def render(self, format: str = "text", *, colour: bool = False) -> str:
         require_format(format, ("text", "json", "bundle", "html"))
         if format == "html":
             return self._page()
         if format == "bundle":
-            return "\n".join(record.envelope for record in self)
+            return "\n".join(self._bundle)
         if format == "json":
             return printable_json({"tree": self.tree, "heads": self.heads, "records": self})
         paint, lines = Painter(colour), []
@@ -68,8 +71,20 @@ def log_of(
     project.memory.release()
     for message in project.memory.warnings:
         warn(message)
-    page = partial(_page, records, {each["id"] for each in chosen}, ledger.entries, tree, shown)
-    return Log(chosen, tree, heads_of(ledger.entries), page)
+    ids = {each["id"] for each in chosen}
+    page = partial(_page, records, ids, ledger.entries, tree, shown)
+    needed = _with_their_chains(ledger.entries, ids)
+    bundle = [each.envelope for each in records if each["id"] in needed]
+    return Log(chosen, tree, heads_of(ledger.entries), page, bundle)
+
+
+def _with_their_chains(entries: dict[str, Entry], ids: set[str]) -> set[str]:
+    """Whoever takes a bundle in must find no gap, and must learn what was revoked."""
+    revoked = {id: each.body["revokes"] for id, each in entries.items() if each.body["kind"] == "revocation"}
+    found = followed_by(entries, ids)
+    while lacking := {id for id, target in revoked.items() if target in found} - found:
+        found = followed_by(entries, found | lacking)
+    return found
 
 
 def _page(

@@ -108,11 +108,11 @@ def _to_its_params(seal: Seal, program: Program, setting: Setting) -> Iterator[s
 
 
 def _to_its_records(seal: Seal, project: Project) -> Iterator[str]:
-    known = all_claims(project)
-    for id in (id for id in seal.ledger_heads if id not in known):
-        yield f"the ledger has lost the record {id[:12]}, on which the seal rests; run `policy-engine sync`"
-    subjects = {tree_key(seal.tree), *(known[id].subject for id in seal.ledger_heads if id in known)}
+    heads = set(seal.ledger_heads)
+    subjects = {tree_key(seal.tree), *(each.subject for each in all_claims(project) if each.id in heads)}
     ledger = ledger_of_subjects(project, subjects)
+    for id in sorted(heads - ledger.entries.keys()):
+        yield f"the ledger has lost the record {id[:12]}, on which the seal rests; run `policy-engine sync`"
     seen = followed_by(ledger.entries, seal.ledger_heads)
     read = {ledger.entries[id].subject for id in seen}
 

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from ...ledger.reading.runs import AGAIN, Found, Runs, hold
+from ...ledger.signing.trust import Trust, trust_with_base
 from ...ledger.storage.bookmarks import Bookmark, set_bookmark
 from ...model.diagnostics import PolicyError, wrong_call
 from ...model.errors import EvaluationError, InputMissing
@@ -62,6 +63,10 @@ class Following:
         with suppress(PolicyError):
             return base_in(self._program, self._setting)
         return None
+
+    @property
+    def trust(self) -> Trust:
+        return trust_with_base(self.project, self.base)
 
     @cached_property
     def runs(self) -> Runs:

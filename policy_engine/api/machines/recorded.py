@@ -5,17 +5,16 @@ from typing import Any, NamedTuple
 
 from ...git.changes.change import change_of
 from ...git.snapshot import snapshot_of, tree_now
+from ...ledger.chain import heads_of
 from ...ledger.filing import Filing, steps_key, trails_of, tree_key
 from ...ledger.signing.keys import SigningKey
-from ...ledger.signing.trust import TRUST, Trust, read_trust
+from ...ledger.signing.trust import TRUST, Trust
 from ...ledger.storage.bookmarks import Bookmark, set_bookmark
 from ...ledger.writer import git_email
 from ...model.diagnostics import PolicyError, wrong_call
 from ...model.errors import EvaluationError
-from ...model.masking import masked_value
 from ...model.values import canonical
 from ...model.wording import printable, printable_json
-from ...project.files import Project
 from ...reports.status import terms_of, whereabouts
 from ...runtime.machines.stepping import Position
 from ...runtime.plan import Plan
@@ -24,6 +23,7 @@ from ..evidence.keys import Key, signing_key
 from ..evidence.projects import explained, some_text
 from ..evidence.recording import Recorder
 from ..evidence.records import Record
+from ..evidence.secrets import shareable
 from ..program import Program, Setting
 from .commands import BLANK, has_blank
 from .following import HUMAN, Course, Following
@@ -92,21 +92,26 @@ class RecordedRun:
         request_id = None if request_id is None else some_text(request_id, "a request's id")
         if not isinstance(exit, str):
             raise StepRefused("bad-step", "`exit` must be text")
-        # Secrets are masked before the step is judged, so that a replay sees what was judged.
-        step = Step(exit, {} if payload is None else masked_value(payload), actor, expect_revision, request_id)
         with explained():
             following = Following(self._program, self._setting)
             project = following.project
+            # Secrets are masked before the step is judged, so that a replay sees what was judged.
+            step = Step(
+                exit, {} if payload is None else shareable(project, payload), actor, expect_revision, request_id
+            )
             signing = signing_key(key, project)
-            recorder = Recorder(project, signing)
+            recorder = Recorder(project, signing, following.base)
             with recorder.writer.store.locked():
                 course = self._course(following)
                 if _is_repeated(step, course.found.steps, self._program.plan):
                     return None
                 filing = _filing(following, course)
-                after, fields = _judged(step, course, project, signing)
+                after, fields = _judged(step, course, following, signing)
                 if tree_now(project.root) != filing.tree:
                     raise StepRefused("tree-changed", "the tree changed while the step was judged; take it again")
+                # Another clone's run may have the same name.
+                filed, taken = recorder.writer.about(filing.subject), {each["id"] for each in course.found.steps}
+                fields["previous"] = heads_of({id: filed[id] for id in filed.keys() & taken})
                 if not course.is_in_hand:
                     return recorder.append("step", filing, fields)
                 place, trails = following.filing(course, after)
@@ -124,7 +129,7 @@ class RecordedRun:
             if not course.found.steps:
                 return
             is_free = course.fault is None and course.run.outcome == "success"
-            if not is_free and _actor(actor, HUMAN, read_trust(project), signing_key(key, project)) != HUMAN:
+            if not is_free and _actor(actor, HUMAN, following.trust, signing_key(key, project)) != HUMAN:
                 message = f"the run `{course.found.id}` has not succeeded, so only a person may start it again"
                 raise StepRefused("wrong-actor", message)
             mark = Bookmark(following.runs.unused_id(self.machine), replaces=course.found.id)
@@ -146,16 +151,18 @@ def _filing(following: Following, course: Course) -> Filing:
     return Filing(tree, steps_key(course.found.machine, course.found.id), trails)
 
 
-def _judged(step: Step, course: Course, project: Project, key: SigningKey | None) -> tuple[Position, dict[str, Any]]:
+def _judged(
+    step: Step, course: Course, following: Following, key: SigningKey | None
+) -> tuple[Position, dict[str, Any]]:
     course.require_sound()
     run, revision = course.run, len(course.found.steps)
     if step.expected_revision not in (None, revision):
         message = f"the run is at revision {revision}, not {step.expected_revision}; read it again"
         raise StepRefused("wrong-revision", message)
     role = next((each.role for each in run.exits if each.name == step.exit), None)
-    trust = read_trust(project)
+    trust = following.trust
     signer = trust.signer_of(key.public) if key and trust.roles_for(key.public, "step") else None
-    taker = Taker(_actor(step.actor, role, trust, key), signer.name if signer else None, git_email(project))
+    taker = Taker(_actor(step.actor, role, trust, key), signer.name if signer else None, git_email(following.project))
     after, taken = course.stepper.stepped(course.position, step.exit, step.payload, taker)
     if has_blank(step.payload):
         raise StepRefused(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ...git.snapshot import tree_now
 from ...ledger.reading.runs import hold
-from ...ledger.signing.trust import Trust, read_trust
+from ...ledger.signing.trust import Trust, trust_with_base
 from ...ledger.writer import git_email
 from ...model.diagnostics import PolicyError, wrong_call
 from ...model.errors import EvaluationError
@@ -21,7 +21,7 @@ from ...runtime.grading.verdict import Finding
 from ...runtime.machines.stepping import Position
 from ...runtime.plan import ExitPlan
 from ..arguments import USUAL_GATE, machine_named, require_format
-from ..evidence.projects import explained, some_text
+from ..evidence.projects import base_in, explained, some_text
 from ..program import Program, Setting
 from ..verdict import Verdict, verdict_of
 from .commands import Commands, option, sample_of
@@ -93,8 +93,8 @@ class _Adviser:
     def __init__(self, program: Program, setting: Setting) -> None:
         self._program, self._setting = program, setting
         trust = Trust((), {})
-        with suppress(EvaluationError):  # The gates report it.
-            trust = read_trust(Project(setting.root, program.plan.commit))
+        with suppress(EvaluationError, PolicyError):  # The gates report it.
+            trust = trust_with_base(Project(setting.root, program.plan.commit), base_in(program, setting))
         self._commands = Commands(program, setting, trust)
 
     def status(self, course: Course | None) -> Status:

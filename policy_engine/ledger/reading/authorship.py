@@ -25,12 +25,14 @@ def authors_of(project: Project, base: str | None) -> list[Author]:
 def may_be_author(trust: Trust, key: str | None, git_address: str | None, authors: Iterable[Author]) -> bool:
     """`git_address` is the one that git was set up with where the record was made. With no address at all, say yes."""
     signer = trust.signer_of(key)
-    addresses = set(signer.emails if signer else ())
+    # Signers who share an address are one person, with a key for each of their machines.
+    own = [each for each in trust.signers if signer and (each is signer or set(each.emails) & set(signer.emails))]
+    addresses = {email for each in own for email in each.emails}
+    names = (*(each.name for each in own), *addresses)
     # Another address of the signer's own organisation is a colleague's, in whose checkout the record was made.
     if git_address and _domain(git_address) not in map(_domain, addresses):
         addresses.add(git_address.lower())
-    names = (signer.name, *signer.emails) if signer else ()
-    of_others = {email for other in trust.signers if other is not signer for email in other.emails}
+    of_others = {email for other in trust.signers if other not in own for email in other.emails}
     for author in authors:
         used = addresses_of(author)
         if used & addresses or (goes_by(author, *names) and not used & of_others):

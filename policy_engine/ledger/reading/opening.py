@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection
 from functools import cache
 from typing import NamedTuple
 
-from ...git.changes.change import change_of
 from ...git.snapshot import snapshot_of
 from ...model.errors import EvaluationError
 from ...model.wording import quoted
@@ -43,7 +42,7 @@ def ledger_of_change(project: Project, base: str | None) -> Opened:
         if base is None:
             opened = ledger_of_subjects(project, [tree_key(snapshot_of(project).tree)])
         else:
-            gathered = gathering.of_change(project, change_of(project, base))
+            gathered = gathering.of_change(project, base)
             opened = _opened(project, gathered, base)
             _warn_of_left_out(project, gathered, opened)
         _add_bearings(project, opened, base)
@@ -52,8 +51,8 @@ def ledger_of_change(project: Project, base: str | None) -> Opened:
     return project.memory.once((ledger_of_change, base), read)
 
 
-def ledger_of_subjects(project: Project, subjects: Collection[str]) -> Opened:
-    return _opened(project, gathering.of_subjects(project, subjects))
+def ledger_of_subjects(project: Project, subjects: Collection[str], base: str | None = None) -> Opened:
+    return _opened(project, gathering.of_subjects(project, subjects, base), base)
 
 
 def _add_bearings(project: Project, opened: Opened, base: str | None) -> None:

@@ -42,6 +42,13 @@ class ProjectFile:
                 entries.append(decoded(line))
         return entries
 
+    def sound(self) -> dict[str, Entry]:
+        """Give the records, or raise the first fault of the file as it stands."""
+        entries, fault = self.checked()
+        if fault is not None:
+            raise fault
+        return entries
+
     def checked(self) -> tuple[dict[str, Entry], InputInvalid | None]:
         """Give the sound records, and the first fault of the file as it stands.
 

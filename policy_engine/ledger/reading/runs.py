@@ -9,17 +9,19 @@ from typing import Any, NamedTuple
 from ...git.changes.whereabouts import Place, Whereabouts
 from ...git.command import NoGit
 from ...git.repository import repository_of
-from ...model.errors import InputInvalid, InputMissing
+from ...model.errors import InputMissing
 from ...model.times import to_time
 from ...model.types import BOOL, STR, Field, Type, optional
 from ...model.validation import mismatches
 from ...project.files import Project
-from ..entries import Entry, decoded
+from ..chain import starts_of
+from ..entries import Entry
 from ..filing import steps_key
-from ..records import BODY_TYPES, Record
+from ..records import Record
 from ..storage.bookmarks import Bookmark, read_bookmarks
 from ..storage.store import Store
 from .opening import ledger_of_change, ledger_of_subjects
+from .sifting import Sieve
 from .view import view_of
 
 DETACHED, AGAIN = "HEAD", "~"  # No branch's name is the one, or holds the other.
@@ -82,8 +84,9 @@ class Runs:
             return machine == name if is_exact else is_called(machine, name)
 
         marks = {machine: mark for machine, mark in self.bookmarks.items() if is_sought(machine)}
-        own = next((run for run in reversed(self._of_branch) if is_sought(run[0])), None)
-        run = self._if_here(self.named(*own)) if own else None
+        of_branch = (self.named(*run) for run in reversed(self._of_branch) if is_sought(run[0]))
+        own = next((each for each in of_branch if each.steps), None)
+        run = own and self._if_here(own)
         if run is None or run.has_ended:
             marked = (self.named(machine, mark.replaces or mark.run) for machine, mark in marks.items())
             brought = next((each for each in marked if self._is_brought(each) and self._if_here(each)), None)
@@ -100,13 +103,18 @@ class Runs:
         return self._project.memory.once((Found, machine, id), lambda: self._read(machine, id))
 
     def _read(self, machine: str, id: str) -> Found:
-        ledger = ledger_of_subjects(self._project, [steps_key(machine, id)])
+        ledger = ledger_of_subjects(self._project, [steps_key(machine, id)], self._base)
+        starts, namesakes = starts_of(ledger.entries), dict[str | None, list[Record]]()
         # Under `ci`, every reading of the ledger also holds the runs that the job made.
-        steps = [each for each in ledger.standing() if each["kind"] == "step"]
-        place = ledger.entries[steps[-1]["id"]].body.get("place") if steps else None
-        if place is None or any(mismatches(_PLACE, place)):
-            return Found(machine, id, steps)
-        return Found(machine, id, steps, Place(*map(place.get, Place._fields)), place["ended"], place["limits"])
+        for step in (each for each in ledger.standing() if each["kind"] == "step"):
+            namesakes.setdefault(starts.get(step["id"]), []).append(step)
+        runs = [_placed(Found(machine, id, each), ledger.entries[each[-1]["id"]]) for each in namesakes.values()]
+        return max(reversed(runs), key=self._nearness) if len(runs) > 1 else next(iter(runs), Found(machine, id, []))
+
+    def _nearness(self, run: Found) -> tuple[bool, ...]:
+        here, there = self.here.place(), run.place or Place(None, None, None, None)
+        is_of_this_work = here.first_commit is not None and here.first_commit == there.first_commit
+        return self._if_here(run) is not None, is_of_this_work, here.birth == there.birth
 
     def unused_id(self, machine: str) -> str:
         branch = self.here.branch or DETACHED
@@ -126,11 +134,10 @@ class Runs:
     @cached_property
     def _of_branch(self) -> list[tuple[str, str]]:
         """The machine and the id of each run that has taken a step on a branch of this name, oldest first."""
-        key, firsts = runs_key(self.here.branch), []
+        key = runs_key(self.here.branch)
         store = Store(repository_of(self._project), view_of(self._project).other_tips)
-        for line in (line for lines in store.read([key]).values() for line in lines):
-            with suppress(InputInvalid):
-                firsts += [entry for entry in [decoded(line)] if key in entry.keys and _is_a_step(entry)]
+        found = Sieve(self._project, self._base).believed(line for each in store.read([key]).values() for line in each)
+        firsts = [entry for entry in found if key in entry.keys and entry.is_step]
         firsts.sort(key=lambda entry: (to_time(entry.body["time"]), entry.id))
         return [(entry.body["machine"], entry.body["run"]) for entry in firsts]
 
@@ -154,6 +161,10 @@ class Runs:
         return run if run.steps and run.place is None else None
 
 
-def _is_a_step(entry: Entry) -> bool:
-    type = BODY_TYPES.get((entry.format, "step"))
-    return entry.body["kind"] == "step" and type is not None and not any(mismatches(type, entry.body))
+def _placed(run: Found, last: Entry) -> Found:
+    place = last.body.get("place")
+    if place is None or any(mismatches(_PLACE, place)):
+        return run
+    return run._replace(
+        place=Place(*map(place.get, Place._fields)), has_ended=place["ended"], has_limits=place["limits"]
+    )

@@ -61,9 +61,21 @@ def trust_with_base(project: Project, base: str | None) -> Trust:
     own = read_trust(project)
     if base is None or project.memory.policy_commit is not None:
         return own
-    theirs = project.memory.once((trust_at, base), lambda: trust_at(project, base))
+    theirs = project.memory.once((trust_at, base), lambda: _trust_if_fetched(project, base))
     later = (each for each in theirs.signers if own.signer_of(each.key) is None)
     return Trust((*own.signers, *later), theirs.roles | own.roles)
+
+
+def _trust_if_fetched(project: Project, base: str) -> Trust:
+    """A step needs no base, so one that is not there trusts nobody. Whatever does need it says so."""
+    from ...git.repository import repository_of
+
+    try:
+        return trust_at(project, base)
+    except EvaluationError:
+        if repository_of(project).git.commit_id(base):
+            raise
+        return Trust((), {})
 
 
 def earlier_trusts(project: Project, base: str | None) -> list[Trust]:

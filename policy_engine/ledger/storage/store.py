@@ -10,6 +10,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 
 from ...git.diff import edits
 from ...git.objects import object_sizes, read_objects
@@ -29,6 +30,7 @@ _LOCK_WAIT_SECONDS = 1.0
 Lines = dict[str, list[bytes]]
 
 
+@lru_cache(maxsize=64)
 def folder_of(key: str) -> str:
     digest = hashlib.sha256(key.encode(errors="surrogatepass")).hexdigest()
     return f"{digest[:2]}/{digest[2:4]}/{digest[4:]}"
