@@ -301,7 +301,7 @@ class Expressions:
         return self.tests.function(tested)
 
     def _is_exactly(self, value: ast.expr, kind: type) -> ast.expr:
-        return binary(self._call(type, value), "is", self.constant(kind))
+        return binary(python.class_of(value), "is", self.constant(kind))
 
     def _is_of_type(self, operand: ast.expr, tested: Type) -> ast.expr:
         test = self._test(tested)

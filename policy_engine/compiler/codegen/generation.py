@@ -58,7 +58,7 @@ class _Generator:
         self._key = expressions.key
         self._charges = expressions.charges
         self._counts_itself = False  # a rule's own loops count in a variable, and settle in batches
-        self._indexed: list[str] | None = None  # in a rule: the variables that say which list an index is of
+        self._indexed: list[str] | None = None  # in a rule: the variables of its indexes, which start as None
 
     def routine(self, routine: Routine) -> ast.stmt:
         parameters = [self._name(parameter) for parameter in routine.parameters]
@@ -245,27 +245,19 @@ class _Generator:
         """Statements that leave the index of a lookup, or None, in a variable of the rule, and that variable."""
         evaluation, build, items = map(self._value, source.arguments[:3])
         index, indexed = f"index {len(variables)}", f"indexed {len(variables)}"
+        is_absent, searched = binary(load(index), "is", NONE), assign(_SEARCHED, items)
+        if not source.arguments[2].free:
+            # A list that no loop changes need not even be looked at again.
+            variables.append(index)
+            built = call(self._constant(lookups.index_at_once), evaluation, build, load(_SEARCHED))
+            return [when(is_absent, searched, assign(index, built))], load(index)
         variables.append(indexed)
-        is_fixed = not source.arguments[2].free
-        is_absent = binary(load(index), "is", NONE)
         renew = when(
-            negation(binary(load(_SEARCHED), "is", load(indexed))),
-            assign(
-                index,
-                call(
-                    self._constant(lookups.index_at_once if is_fixed else lookups.index_of),
-                    evaluation,
-                    build,
-                    load(_SEARCHED),
-                ),
-            ),
+            binary(load(_SEARCHED), "is not", load(indexed)),
+            assign(index, call(self._constant(lookups.index_of), evaluation, build, load(_SEARCHED))),
             assign(indexed, ast.IfExp(is_absent, NONE, load(_SEARCHED))),
         )
-        steps = [assign(_SEARCHED, items), renew]
-        if is_fixed:
-            # A list that no loop changes need not even be looked at again.
-            steps = [when(binary(load(indexed), "is", NONE), *steps)]
-        return steps, load(index)
+        return [searched, renew], load(index)
 
 
 def _as_search(term: Term) -> tuple[bool, Term, Loop] | None:

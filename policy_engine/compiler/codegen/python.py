@@ -74,6 +74,11 @@ def attribute(owner: ast.expr, name: str) -> ast.expr:
     return ast.Attribute(owner, name, ast.Load())
 
 
+def class_of(value: ast.expr) -> ast.expr:
+    """It is quicker to read than `type` is to call."""
+    return attribute(value, "__class__")
+
+
 def subscript(container: ast.expr, key: ast.expr) -> ast.expr:
     return ast.Subscript(container, key, ast.Load())
 

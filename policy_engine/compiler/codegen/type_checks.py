@@ -10,7 +10,6 @@ anything will do.
 """
 
 import ast
-import builtins
 import math
 from itertools import count
 
@@ -19,7 +18,7 @@ from ...model.sites import tag_of
 from ...model.types import ANY, FLOAT, Type
 from . import costs, python
 from .charges import counted
-from .python import NONE, binary, call, load, logic, negation, subscript, when
+from .python import NONE, binary, call, class_of, load, logic, negation, subscript, when
 
 _CLASSES = {"str": str, "int": int, "bool": bool, "list": list, "map": dict, "record": dict}
 _REFUSE = ast.Return(ast.Constant(False))
@@ -78,13 +77,13 @@ class TypeChecks:
             return [self._is(value, int), logic("and", self._is(value, float), call(constant(math.isfinite), value))]
         if type.kind == "any" and self._is_metered:
             return [
-                binary(call(constant(builtins.type), value), "in", constant(_PLAIN_CLASSES)),
+                binary(class_of(value), "in", constant(_PLAIN_CLASSES)),
                 *self._quick_tests(FLOAT, value)[1:],
             ]
         return [load(self._extra), call(constant(validation.is_plain), value)] if type.kind == "any" else []
 
     def _require_class(self, value: ast.expr, kind: type) -> ast.stmt:
-        is_other = binary(call(self._constant(type), value), "is not", self._constant(kind))
+        is_other = binary(class_of(value), "is not", self._constant(kind))
         if not self._is_metered:
             return when(is_other, _REFUSE)
         is_subclass = call(self._constant(isinstance), value, self._constant(kind))
@@ -138,4 +137,4 @@ class TypeChecks:
         return [python.loop(python.store(item), value, checks)]
 
     def _is(self, value: ast.expr, kind: type) -> ast.expr:
-        return binary(call(self._constant(type), value), "is", self._constant(kind))
+        return binary(class_of(value), "is", self._constant(kind))

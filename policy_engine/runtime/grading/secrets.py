@@ -71,11 +71,8 @@ class Secrets:
         previous = None
         for document in evaluation.project.memory.documents:
             # In a property list a name is a sibling of its value, which only the text shows.
-            if (
-                (content := document.content) is not previous
-                and content
-                and content.find(b"</key>", 0, _LONGEST_TEXT) >= 0
-            ):
+            content = document.content
+            if content and content is not previous and content.find(b"</key>", 0, _LONGEST_TEXT) >= 0:
                 pointed_at.append(content.decode(errors="replace"))
             previous = content
         for text in set(pointed_at):
