@@ -98,8 +98,9 @@ class Supply:
 
     def _walk(self, path: str, *, is_installed: bool) -> Iterator[str]:
         """Give a path and all below it, each folder first. Only an environment's compiled files are worth keeping."""
+        if (source := self._source(path)) in self._worktrees.all:
+            return
         yield path
-        source = self._source(path)
         if os.path.islink(source) or not os.path.isdir(source) or not os.access(source, os.R_OK | os.X_OK):
             return
         names = set(os.listdir(source)) - {".git"}  # A submodule's would lead back to the original.

@@ -40,10 +40,13 @@ def test_a_check_in_a_git_hook_cannot_reach_the_repository_from_elsewhere(tmp_pa
     assert "Sample" not in (repo.root / ".git/config").read_text()
 
 
-def test_a_copy_does_not_build_into_the_work_trees_cargo_folder(tmp_path):
-    repository = find_repository(str(GitProject(tmp_path / "repo", {"a": ""}).root))
+def test_a_copy_has_its_own_cargo_folder_and_no_other_worktree(tmp_path):
+    repo = GitProject(tmp_path / "repo", {".gitignore": "local"}).write("local/key", "")
+    repo.git("worktree", "add", "--detach", "local/second")
+    repository = find_repository(str(repo.root))
     copy = Copy(repository, str(GitProject(tmp_path / "copy").write(".git/info/exclude", "").root))
     assert copy.environment({"CARGO_TARGET_DIR": "/builds"})["CARGO_TARGET_DIR"] == os.path.join(copy.top, "target")
+    assert os.listdir(tmp_path / "copy/local") == ["key"]
 
 
 def test_a_run_that_changes_the_tree_names_the_file_and_is_found_from_the_new_tree(tmp_path):
