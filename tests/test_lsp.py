@@ -79,6 +79,25 @@ async def test_diagnostics_follow_the_unsaved_text_of_an_included_file(client, f
     assert await editor.type(SCOPE) == []
 
 
+async def test_saving_and_closing_bring_the_other_files_up_to_date(client, tmp_path):
+    library, text = "language 1\rlet most = 3\r", 'language 1\nimport "lib.policy" as lib\nlet a = lib.most\n'
+    write(tmp_path, {"lib.policy": library})
+    main, lib = Editor(client, tmp_path / "a.policy"), Editor(client, tmp_path / "lib.policy")
+    assert await main.type(text) == await lib.type(library.replace("most", "least")) == []
+
+    async def after(notify, params):
+        notify(params)
+        await main.hover("let a")  # It is answered after the diagnostics are sent.
+        return [each.code for each in client.diagnostics[main.uri]]
+
+    assert await after(client.text_document_did_save, types.DidSaveTextDocumentParams(lib.document)) == ["unknown-name"]
+    assert await after(client.text_document_did_close, types.DidCloseTextDocumentParams(lib.document)) == []
+    lib = Editor(client, tmp_path / "lib.policy")
+    assert len(await lib.type("language 1\nlet a = b")) == 1
+    await after(client.text_document_did_close, types.DidCloseTextDocumentParams(lib.document))
+    assert not client.diagnostics[lib.uri]
+
+
 async def test_hover_and_definition(client, folder):
     editor, main = Editor(client, folder / "scope.policy"), Editor(client, folder / "main.policy")
     await editor.type(SCOPE)

@@ -192,7 +192,9 @@ machine flow { initial work
     on go needs ready { fact who: str? = taker.author
       fact digest: str = file_sha256(design)
       -> rest } }
-  state rest { on stop -> done }
+  state rest { on stop -> last }
+  state last { allows reading
+    on end -> done }
   final done success }
 rule followed { replay flow over steps so far }
 gate audit { followed }"""
@@ -203,7 +205,7 @@ gate audit { followed }"""
     [
         ("taker.author", "taker.actor", "needs review", "unchanged"),
         ("DESIGN", "README", "needs review", "unchanged"),
-        ("allows reading", "", "needs review", "unchanged"),
+        ("work { allows reading", "work {", "needs review", "unchanged"),
         ("state rest {", "state rest { allows reading\n", "stricter", "unchanged"),
         ("check plan.size < 5 else provisional", "", "needs review", "unchanged"),
         ("size < 5", "size < 3", "unchanged", "unchanged"),
@@ -215,6 +217,11 @@ def test_what_only_a_live_run_does(old, new, flow, audit):
     assert {each.name: each.effect for each in found} == {
         "reading": "unchanged", "ready": "unchanged", "flow": flow, "audit": audit,
     }  # fmt: skip
+
+
+def test_a_gate_that_a_state_comes_to_allow_is_no_longer_asked_at_each_call():
+    found = compared(LIVE.replace("allows reading", ""), LIVE, "reading")
+    assert found.effect == "needs review" and "only in a state" in found.reason
 
 
 def test_an_open_gate_does_not_stop_asking_for_a_run_unseen():
@@ -294,10 +301,14 @@ def test_a_revision_a_pack_and_the_yaml_form(tmp_path, monkeypatch):
     assert run("diff", "nowhere:a.policy", "a.policy.yaml").status == 2
 
 
-def test_what_a_reviewer_is_shown_of_two_commits(tmp_path):
+def test_what_a_reviewer_is_shown_of_two_commits(tmp_path, monkeypatch):
     text = 'language 1\nparam s: str\nrule r { require s == "a" }\ngate merge { r }\n'
     project = GitProject(tmp_path, {".policy/main.policy": text})
     assert policy_change(tmp_path, "HEAD", "HEAD") is None
+    monkeypatch.chdir(tmp_path)
+    assert [run("diff", side, ".").out for side in ("HEAD:", "HEAD:.", "HEAD:.policy")] == [
+        "gate merge: unchanged\n"
+    ] * 3
     project.write(".policy/main.policy", text.replace('"a"', '"a" or s == "```\\n::error::@all ##[x]<b>"')).commit()
     change = policy_change(tmp_path, "HEAD~", "HEAD")
     assert not change.is_harmless and change.differences[0].example["params"] == {"s": "```\n::error::@all ##[x]<b>"}

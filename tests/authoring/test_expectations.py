@@ -7,6 +7,9 @@ POLICY = """language 1
 artifact d: {replicas: list[int]} from file("d.yaml")
 rule small { for n in d.replicas { check n < 10 else "{n} is too many" } }
 gate g { small }
+artifact repo from git("main")
+rule short { check all(change.added < 100 for change in repo.changes) }
+gate h { short }
 """
 FIXTURE = 'given file "d.yaml" from "fixtures/big.yaml"\n'
 
@@ -26,6 +29,8 @@ def outcome(root, lines):
         'given d from "fixtures/big.yaml"\nexpect small is failed at "fixtures/big.yaml:2"',
         'given d = {replicas: [1, 11]}\nexpect small is failed at "/replicas/1"',
         'given d = {replica: 11}\nexpect small is failed code "input-invalid"\nexpect g is closed',
+        "given repo = {changes: [{added: 100}]}\nexpect h is closed",
+        'given repo = {}\nexpect h is closed code "evaluation-error"',
     ],
 )
 def test_what_is_met(tmp_path, lines):
@@ -42,6 +47,7 @@ def test_what_is_met(tmp_path, lines):
         ('given d from "nothing.yaml"\nexpect small is unavailable', "`nothing.yaml` does not exist"),
         ("given d = {replica: 11}\nexpect small is failed", "only because an input is invalid"),
         ("given d = {replica: 11}\nexpect g is closed count 1", "only because an input is invalid"),
+        ('given repo = {changes: [{path: "a"}]}\nexpect h is closed', "a field that a rule reads is left out"),
         ('given file "d.yaml" = "["\nexpect small is failed', "only because an input is invalid"),
     ],
 )
@@ -53,4 +59,4 @@ def test_what_is_missed(tmp_path, lines, miss):
 def test_a_check_needs_no_fixture(tmp_path):
     outcome(tmp_path, 'given d from "nothing.yaml"\nexpect small is failed')
     write(tmp_path, {"d.yaml": "replicas: [1]"})
-    assert run("check", tmp_path, "--policy", tmp_path / "rules/p.policy").status == 0
+    assert run("check", tmp_path, "--gate", "g", "--policy", tmp_path / "rules/p.policy").status == 0

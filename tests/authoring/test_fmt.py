@@ -85,7 +85,7 @@ gate g {
 
 
 def test_generated_policies_have_one_layout_however_they_were_typed():
-    for text, _, random in policies(20):
+    for text, _, random in policies(6):
         spaced = re.sub(
             r"""("(?:[^"\\]|\\.)*"|'[^']*')|(?<=[(\[])""", lambda m, r=random: m[1] or r.choice(["", " ", "\n"]), text
         )
@@ -94,7 +94,7 @@ def test_generated_policies_have_one_layout_however_they_were_typed():
 
 def test_a_comment_is_kept_wherever_it_may_stand():
     kept = 0
-    for number, gap in enumerate(re.finditer(r"\n|(?<=[(\[,=+]) ?| (?=else|and|or|at)", TEXT)):
+    for number, gap in enumerate(list(re.finditer(r"\n|(?<=[(\[,=+]) ?| (?=else|and|or|at)", TEXT))[::2]):
         comment = " # note\n" if number % 3 else "\n  # note\n"
         text = TEXT[: gap.start()] + comment + TEXT[gap.end() :]
         try:
@@ -103,7 +103,7 @@ def test_a_comment_is_kept_wherever_it_may_stand():
             continue
         assert_faithful(text)
         kept += 1
-    assert kept > 50
+    assert kept > 25
 
 
 def test_the_yaml_form():

@@ -84,6 +84,14 @@ def test_what_only_the_solver_finds(tmp_path, monkeypatch, text, code):
     assert codes(tmp_path, f"{HEAD}# lint: allow {code}: the solver would find it\n{text}") == []
 
 
+def test_what_the_engine_uses_is_not_unused(tmp_path):
+    write(tmp_path, {"b.policy": "language 1\nmachine m { initial s\n state s { on go -> d }\n final d success }"})
+    text = f'{HEAD}param base: str = "develop"\nrule r {{ check a.b }}\ngate g {{ r }}\n'
+    assert codes(tmp_path, text) == ["unused-param"]
+    assert codes(tmp_path, text.replace("a.b", "a.b waivable")) == []
+    assert codes(tmp_path, text + 'import "b.policy" as b\nfollow b.m') == []
+
+
 def test_both_names_of_a_loop_count(tmp_path):
     rule = 'artifact m: map[int] from file("m.json")\nrule r {{ for k, v in m {{ check v > 1 else "{}" }} }}'
     assert (codes(tmp_path, rule.format("{k}")), codes(tmp_path, rule.format("{v}"))) == ([], ["unused-local"])

@@ -17,7 +17,7 @@ from ...project.registry import Registry
 from ...reports.escaping import code_block, code_span, markdown_prose
 from ...reports.text import Painter
 from ...syntax.source import Span
-from ...system.installation import PACK
+from ...system.installation import MAIN_POLICIES, PACK
 from ..arguments import Root, require_format
 from ..discovery import policies_in, policy_of
 
@@ -106,6 +106,8 @@ def _analysis(word: str, registry: Registry | None) -> Analysis:
     revision = Revision(".", rev)
     # As in git, the path is from the repository's top unless it starts with a dot folder.
     path = path if path.startswith(("./", "../")) else os.path.relpath(os.path.join(revision.top, path))
+    inside = (os.path.join(path, folder, name) for folder in (".policy", "") for name in MAIN_POLICIES)
+    path = os.path.normpath(next(filter(revision.has, inside), path))
     return analyse_file(path, registry, sources=Sources(revision))
 
 

@@ -47,11 +47,18 @@ class Comparison:
         """`top` is the new policy's, and the old one has its like."""
         try:
             with self._allowance:
-                return self._on_gate(top.name) if top.kind == "gate" else self._on_machine(top)
+                if top.kind == "machine":
+                    return self._on_machine(top)
+                return _worst([self._on_gate(top.name), *self._on_hooks(top.name)])
         except Unmodelled as error:
             return Effect(REVIEW, f"nothing can be proven of {error}")
         except (TooLarge, RecursionError):
             return Effect(REVIEW, "it is too large for a proof")
+
+    def _on_hooks(self, gate: str) -> Iterator[Effect]:
+        before, after = (_when_asked(each, gate) for each in self._sides.readings())
+        if before != after:
+            yield Effect(REVIEW, f"a hook asked it {before}, and now asks it {after}")
 
     def _on_machine(self, machine: Entity) -> Effect:
         sides, effects = self._sides, [self._on_steps(machine)]
@@ -185,10 +192,6 @@ class Comparison:
                 yield Effect(WEAKER, f"`{input}` is no longer evidence, so somebody's word now counts as verified")
             elif input in after and old.source(entity)[0] != new.source(after[input])[0]:
                 yield Effect(REVIEW, f"what `{input}` reads is changed")
-        readers = (side.analysis.graph.readers[side.members[name]] for side in (old, new))
-        was_asked, is_asked = (any(call.traits.is_tool_call for call in calls) for calls in readers)
-        if was_asked and not is_asked:
-            yield Effect(REVIEW, "it no longer reads `tool_call()`, so a hook no longer asks it")
         if not self._keeps_wants(name):
             yield Effect(REVIEW, "a want is changed, which decides what `run` and `ci` execute")
 
@@ -217,6 +220,13 @@ class Comparison:
 
 def _worst(effects: Iterable[Effect]) -> Effect:
     return max(effects, key=lambda each: EFFECTS.index(each.name))
+
+
+def _when_asked(reading: Reading, gate: str) -> str:
+    if not any(call.traits.is_tool_call for call in reading.analysis.graph.readers[reading.members[gate]]):
+        return "only at a stop, if at all"
+    states = (state for each in reading.machines.values() for state in each.plan.states.values())
+    return "only in a state that `allows` it" if any(each.allows == gate for each in states) else "at each tool call"
 
 
 def _gates_of(reading: Reading, machine: str) -> set[str]:

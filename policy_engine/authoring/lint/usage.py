@@ -43,8 +43,11 @@ def _unreached(subject: Subject) -> Iterator[Diagnostic]:
 
 def _unused(subject: Subject) -> Iterator[Diagnostic]:
     root, network = subject.analysis.root, subject.graph.network
-    tested = {used for test in subject.analysis.tests for used in test.uses}
-    used: set[Entity] = {each for each in network if network.in_degree(each)} | tested
+    outside = {used for each in (*subject.analysis.tests, root.follow) if each for used in each.uses}
+    # Waivers and the runs of a machine are looked up by the policy's `base`.
+    if (subject.graph.waivable or root.follow or root.spaces["machine"]) and (base := root.find("value", "base")):
+        outside.add(base)
+    used: set[Entity] = {each for each in network if network.in_degree(each)} | outside
     for entity in subject.entities:
         if entity.module is root and entity.kind in _UNUSED and entity not in used:
             noun = _UNUSED[entity.kind]
@@ -55,7 +58,7 @@ def _unused(subject: Subject) -> Iterator[Diagnostic]:
             module = root.imports.get(node.name.text)
             inside = set(module.entities()) if module else set()
             users = (user for each in inside for user in network.predecessors(each))
-            if inside and all(user.module is not root for user in users) and inside.isdisjoint(tested):
+            if inside and all(user.module is not root for user in users) and inside.isdisjoint(outside):
                 message = f"nothing uses the import `{node.name.text}`, so none of its rules is judged"
                 yield warning(node.name, "unused-import", message, f"add `{node.name.text}.GATE` to a gate")
 

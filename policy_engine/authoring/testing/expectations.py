@@ -26,7 +26,8 @@ from ...runtime.grading.verdict import Finding, Judgement
 from ...runtime.plan import ExpectationPlan, GivenPlan, ParamPlan, Plan, TestPlan
 from ...system.reading import read_regular_file
 
-_INVALID = "input-invalid"
+_INVALID, _ERROR = "input-invalid", "evaluation-error"
+_LEFT_OUT = "there is no field `"  # Only in a test can a typed record lack one.
 
 
 class Miss(NamedTuple):
@@ -161,16 +162,16 @@ class _Run:
 
     def _never_ran(self, expected: ExpectationPlan, verdict: Judgement, findings: tuple[Finding, ...]) -> str | None:
         """A slip in what is given fails every rule, so it must not stand in for the failure that a test is about."""
-        is_asked_for = any(each.code == _INVALID for each in self._test.expectations) or expected.message is not None
-        if expected.grade not in ("failed", "closed") or is_asked_for:
+        if expected.grade not in ("failed", "closed") or expected.message is not None or expected.code is not None:
             return None
         bar = RANKS["unavailable" if expected.grade == "failed" else verdict.accepts]
-        if {each.code for each in findings if RANKS[each.grade] < bar} != {_INVALID} or expected.code is not None:
+        causes = [each for each in findings if RANKS[each.grade] < bar]
+        asked_for = {each.code for each in self._test.expectations}
+        if not causes or not all(map(_is_a_slip, causes)) or any(each.code in asked_for for each in causes):
             return None
-        return (
-            f"`{expected.name}` is {expected.grade} only because an input is invalid: "
-            f'mend what is given, or expect `code "{_INVALID}"`'
-        )
+        why = "an input is invalid" if causes[0].code == _INVALID else "a field that a rule reads is left out"
+        mend = f'mend what is given, or expect `code "{causes[0].code}"`'
+        return f"`{expected.name}` is {expected.grade} only because {why}: {mend}"
 
     def _is_skipped(self, expected: ExpectationPlan) -> bool:
         """Ask the gates that the test names or, if it names none, all that have this member.
@@ -185,6 +186,10 @@ class _Run:
             return any(skips)
         is_own_gate = expected.name in self._plan.gates
         return bool(expected.gates) and not is_own_gate and all(skips)
+
+
+def _is_a_slip(finding: Finding) -> bool:
+    return finding.code == _INVALID or (finding.code == _ERROR and finding.message.startswith(_LEFT_OUT))
 
 
 def _spelt(want: Want) -> str:

@@ -2,6 +2,9 @@
 
 import asyncio
 import os
+import re
+from collections.abc import Iterable
+from itertools import chain
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
@@ -10,23 +13,31 @@ from pygls.workspace import PositionCodec, TextDocument
 
 from ... import Diagnostic, Draft, Hover, PolicyError, __version__, format_text
 
-SERVER = LanguageServer("policy-engine", __version__)
+# pygls would misplace a partial change after a form feed or U+2028, which end no line in the protocol.
+SERVER = LanguageServer("policy-engine", __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full)
 _PAUSE_SECONDS = 0.15
-# For each policy, the files that have been given its diagnostics.
-_PUBLISHED: dict[str, set[str]] = {}
+_LINE_END = re.compile(r"\r\n?|\n")
+# The diagnostics of each policy, by their file's URI. Several policies may share a file.
+_FOUND: dict[str, dict[str, list[types.Diagnostic]]] = {}
 
 
 @SERVER.feature(types.TEXT_DOCUMENT_DID_OPEN)
-@SERVER.feature(types.TEXT_DOCUMENT_DID_SAVE)
-def opened(params: types.DidOpenTextDocumentParams | types.DidSaveTextDocumentParams) -> None:
-    _publish(_document(params.text_document.uri))
+def opened(params: types.DidOpenTextDocumentParams) -> None:
+    _publish([_document(params.text_document.uri)])
 
 
 @SERVER.feature(types.TEXT_DOCUMENT_DID_CHANGE)
 async def changed(params: types.DidChangeTextDocumentParams) -> None:
     await asyncio.sleep(_PAUSE_SECONDS)
     if (document := _document(params.text_document.uri)).version == params.text_document.version:
-        _publish(document)
+        _publish([document])
+
+
+@SERVER.feature(types.TEXT_DOCUMENT_DID_SAVE)
+@SERVER.feature(types.TEXT_DOCUMENT_DID_CLOSE)
+def saved_or_closed(params: types.DidSaveTextDocumentParams | types.DidCloseTextDocumentParams) -> None:
+    """Any open policy may import the file. One with no file open is no longer kept up to date, so it is cleared."""
+    _publish(SERVER.workspace.text_documents.values(), forgets_others=True)
 
 
 @SERVER.feature(types.TEXT_DOCUMENT_HOVER)
@@ -60,23 +71,35 @@ def formatting(params: types.DocumentFormattingParams) -> list[types.TextEdit] |
         text = format_text(document.source, document.path)
     except PolicyError:
         return None
-    *lines, last = document.source.split("\n")
+    *lines, last = _LINE_END.split(document.source)
     whole = types.Range(types.Position(0, 0), types.Position(len(lines), _codec().client_num_units(last)))
     return [] if text == document.source else [types.TextEdit(whole, text)]
 
 
-def _publish(document: TextDocument) -> None:
-    draft = Draft(document.path, _drafts())
-    entry, diagnostics = draft.policy, draft.diagnostics()
-    by_file: dict[str, list[types.Diagnostic]] = {uri: [] for uri in (document.uri, *_PUBLISHED.get(entry, ()))}
-    for each in diagnostics:
-        severity = types.DiagnosticSeverity.Error if each.severity == "error" else types.DiagnosticSeverity.Warning
-        message = f"{each.message}\n{each.help}" if each.help else each.message
-        found = types.Diagnostic(_range(each), message, severity, each.code, source="policy-engine")
-        by_file.setdefault(_uri(each.file) if each.file else document.uri, []).append(found)
-    _PUBLISHED[entry] = {uri for uri, found in by_file.items() if found}
-    for uri, listed in by_file.items():
-        SERVER.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, listed))
+def _publish(documents: Iterable[TextDocument], *, forgets_others: bool = False) -> None:
+    drafts, before = _drafts(), dict(_FOUND)
+    if forgets_others:
+        _FOUND.clear()
+    asked = {each.uri: Draft(each.path, drafts) for each in documents}
+    for policy, found in _FOUND.items():
+        _FOUND[policy] = {uri: found[uri] for uri in found if uri not in asked}
+    for policy, (uri, draft) in {os.path.realpath(each.policy): (uri, each) for uri, each in asked.items()}.items():
+        found = _FOUND[policy] = {}
+        for each in draft.diagnostics():
+            found.setdefault(_uri(each.file) if each.file else uri, []).append(_diagnostic(each))
+    for uri in dict.fromkeys(chain(asked, *before.values(), *_FOUND.values())):
+        if (listed := _listed(_FOUND, uri)) != _listed(before, uri) or uri in asked:
+            SERVER.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, listed))
+
+
+def _listed(found: dict[str, dict[str, list[types.Diagnostic]]], uri: str) -> list[types.Diagnostic]:
+    return list({repr(each): each for by_file in found.values() for each in by_file.get(uri, ())}.values())
+
+
+def _diagnostic(found: Diagnostic) -> types.Diagnostic:
+    severity = types.DiagnosticSeverity.Error if found.severity == "error" else types.DiagnosticSeverity.Warning
+    message = f"{found.message}\n{found.help}" if found.help else found.message
+    return types.Diagnostic(_range(found), message, severity, found.code, source="policy-engine")
 
 
 def _document(uri: str) -> TextDocument:
@@ -88,8 +111,11 @@ def _codec() -> PositionCodec:
 
 
 def _drafts() -> dict[str, str]:
-    documents = SERVER.workspace.text_documents.values()
-    return {os.path.realpath(each.path): each.source.removeprefix("\ufeff").replace("\r\n", "\n") for each in documents}
+    return {os.path.realpath(each.path): "\n".join(_lines(each)) for each in SERVER.workspace.text_documents.values()}
+
+
+def _lines(document: TextDocument) -> list[str]:
+    return _LINE_END.split(document.source.removeprefix("\ufeff"))
 
 
 def _meaning(uri: str, position: types.Position) -> Hover | None:
@@ -99,9 +125,9 @@ def _meaning(uri: str, position: types.Position) -> Hover | None:
 
 def _offset(document: TextDocument, position: types.Position) -> int:
     """Not pygls's own, which also ends a line at a form feed, and counts a carriage return."""
-    lines = [line + "\n" for line in document.source.removeprefix("\ufeff").replace("\r\n", "\n").split("\n")]
-    place = _codec().position_from_client_units(lines, position)
-    return sum(map(len, lines[: place.line])) + place.character
+    lines = _lines(document)
+    place = _codec().position_from_client_units([f"{line}\n" for line in lines], position)
+    return sum(len(line) + 1 for line in lines[: place.line]) + min(place.character, len(lines[place.line]))
 
 
 def _range(place: Diagnostic) -> types.Range:

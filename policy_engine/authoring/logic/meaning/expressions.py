@@ -53,7 +53,6 @@ from .values import (
 )
 
 Names = Mapping[Local, Node]
-FLIPPED = "flipped"
 # A form that is not here, or that has gained a field, is an unknown function of all that it holds.
 _MODELLED = {
     forms.Constant: "value type",

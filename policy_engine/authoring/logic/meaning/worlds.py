@@ -367,8 +367,8 @@ class World:
 
     def _replayed(self, name: str) -> tuple[Node, Node | None]:
         """The machine, and the other policy's if this one is known only to refuse more."""
-        other = self._reading.narrowed.get(name)
-        own, wider = self.machines(name).replayed(name), other and self.twin_in(other).machines(name).replayed(name)
+        own, other = self.machines(name).replayed(name), self._reading.narrowed.get(name)
+        wider = self.twin_in(other).machines(name).replayed(name) if other else None
         return own, None if wider is own else wider
 
 
