@@ -49,7 +49,7 @@ _CONTEXTS = (
 _SIGNS = (*NAME_PARTS, "bearer", "basic ", "://", "-u", "mysql", "mariadb", "eyj")
 _LONG_WORD = r"[a-z0-9_+/-]{20}"
 # These look like signs and are part of no shape or name. Records are full of them.
-_FALSE_SIGNS = r'(?:^|")(?:[0-9a-f]{20,64}|authors?)(?:"|\Z)'
+_FALSE_SIGNS = r'"(?:[0-9a-f]{20,64}|authors?)"'
 
 _SECRET_WORDS = (
     r"[a-z]*(?:password|passwd|passphrase|secret|token|apikey)|credentials?|authorization|connection ?string"
@@ -76,7 +76,7 @@ def masked(text: str) -> str:
 
 
 def may_hold_secrets(text: str) -> bool:
-    return _has_a_sign(text.lower()) and _has_a_sign(re.sub(_FALSE_SIGNS, '"', text).lower())
+    return _has_a_sign(text.lower()) and _has_a_sign(re.sub(_FALSE_SIGNS, '"', f'"{text}"').lower())
 
 
 def _has_a_sign(text: str) -> bool:

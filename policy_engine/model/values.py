@@ -150,6 +150,7 @@ def canonical(value: Any, ascii: bool = False, indent: int | None = None) -> str
     """JSON with sorted keys, and numbers as RFC 8785 writes them."""
     quote = json.encoder.encode_basestring_ascii if ascii else json.encoder.encode_basestring
     colon, step = (":", "") if indent is None else (": ", " " * indent)
+    heads: dict[tuple[str, ...], list[tuple[str, str]]] = {}
 
     def write(value: Any, margin: str) -> str:
         if isinstance(value, str):
@@ -162,11 +163,17 @@ def canonical(value: Any, ascii: bool = False, indent: int | None = None) -> str
             return _number(value)
         value = as_read(value)
         if not value or not isinstance(value, (list, dict)):
-            return json.dumps(plain(value))
+            return "[]" if value == [] else json.dumps(plain(value))
         inner = margin + step
         if isinstance(value, list):
             return f"[{inner}{f',{inner}'.join([write(item, inner) for item in value])}{margin}]"
-        members = [quote(key) + colon + write(value[key], inner) for key in sorted(value)]
+        # Records come in thousands with the same keys, and most of their values are text or null.
+        if (keys := tuple(value)) not in heads:
+            heads[keys] = [(key, quote(key) + colon) for key in sorted(keys)]
+        members = [
+            head + (quote(item) if type(item := value[key]) is str else "null" if item is None else write(item, inner))
+            for key, head in heads[keys]
+        ]
         return f"{{{inner}{f',{inner}'.join(members)}{margin}}}"
 
     return write(value, "" if indent is None else "\n")
