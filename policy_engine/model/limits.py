@@ -117,7 +117,7 @@ def require_size(size: int, name: str, file: str | None) -> None:
 
 def step_budget(limit: int, files_read: Mapping[str, bytes]) -> Budget:
     """A comprehension draws on it with `itertools.compress`. A rule's own loops count, and `spend` in batches."""
-    return chain(chain.from_iterable(_grants(limit, files_read)), iter(_out_of_steps, None))
+    return chain.from_iterable(_grants(limit, files_read))
 
 
 def spend(budget: Budget, steps: int) -> int:
@@ -131,6 +131,7 @@ def _grants(limit: int, files_read: Mapping[str, bytes]) -> Iterator[Budget]:
     while earned > granted:
         yield repeat(True, earned - granted)
         granted, earned = earned, limit * sum(map(len, files_read.values())) // _BYTES_FOR_A_BUDGET
+    yield iter(_out_of_steps, None)
 
 
 def _out_of_steps() -> bool:

@@ -125,6 +125,8 @@ def parse(project: Project, name: str, content: bytes, format: str | None = None
     format = format_of(name, format)
     value, lines = parsed(name, content, format, project.memory.meter)
     project.place(value, name, content=content, lines=lines, pointers=format != "text")
+    if format in ("json", "jsonc", "jsonl"):
+        project.memory.plain.add(id(value))
     return value
 
 
