@@ -3,6 +3,7 @@
 Run it with a number of rounds, and any names of cases, to see what each one costs. COSTLY_SIZE scales the inputs.
 """
 
+import gc
 import json
 import os
 import resource
@@ -200,20 +201,14 @@ def main(rounds, *names):
     limits.OVERTIME_SECONDS *= min(1, size / 100_000) ** 1.5
     given = inputs(size)
     cases = [partial(judge, name, HEAD + more, body, given=given) for name, more, body in policies(rounds)]
-    for name, (source, make) in costly_files.cases(40 * size).items():
+    for name, (source, make) in costly_files.cases(20 * size).items():
         cases.append(partial(judge, name, f"language 1\nartifact a: any from {source}\n", "check a == null", make=make))
-    for module in (
-        "formats.markdown",
-        "formats.hcl",
-        "formats.yaml",
-        "readers.sqlite.snapshot",
-        "runtime.secrecy.assignments",
-    ):
-        import_module(f"policy_engine.{module}")
-    # What every case needs is loaded once, before the forks.
-    policy_engine.loads(f"{HEAD}rule r {{ require matches(text, 'b') }}\ngate g {{ r }}").check(inputs=given).render(
-        "json"
-    )
+    # What many cases need is loaded once, before the forks.
+    for module in ("markdown", "hcl", "yaml", "xml.values", "toml.parsing"):
+        import_module(f"policy_engine.formats.{module}")
+    warming = f"{HEAD}rule r {{ for row in rows[:1] {{ check matches(row.id, 'b') }} }}\ngate g {{ r }}"
+    policy_engine.loads(warming).check(inputs=given).render("json")
+    gc.freeze()
     for case in cases:
         if case.args[0] in names or not names:
             with tempfile.TemporaryDirectory() as root:

@@ -1,4 +1,4 @@
-"""Past a limit the real command refuses, in a process that may use 1 GiB and 10 seconds of processor time.
+"""Past a limit the command refuses, in a process that may use 1 GiB and 10 seconds of processor time.
 
 The limits on work are set low, to be quick. With LIMITS_IN_FULL=1 they are left at their defaults.
 """
@@ -33,7 +33,7 @@ def policy(source="[]", condition="a != null", more=""):
 
 
 def capped(root, **limits):
-    """Run `check` in a copy of this process, which may take only so much more memory."""
+    """Run `check` in a copy of this process, which may take 1 GiB more than it has."""
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
         try:
@@ -64,6 +64,7 @@ def capped(root, **limits):
         (policy('file("a.tf")'), {"a.tf": "a = 1\n" * 400_000}, "bytes for HCL"),
         (policy('file("a.csv")'), {"a.csv": 'a\n"' + "b" * 200_000}, "a cell is longer"),
         (policy('coverage("a")'), {"a": "mode: set\na.go:1.1,9999999999.2 1 1"}, "blocks span"),
+        (policy('file("a")', 'code_parses(a, "a.java")'), {"a": "a<" * 30_000}, "parsing `a.java` is past"),
         (policy('junit("a.xml")'), {"a.xml": "<a>" * 1_000_000}, "MAX_NESTING"),
         (policy('junit("a.xml")'), {"a.xml": ENTITIES + "<a>&e60;</a>"}, "declare nothing"),
         (policy(condition="not any(x < 0 or y < 0 for x in range(9999) for y in range(9999))"), {}, "MAX_STEPS"),

@@ -203,7 +203,4 @@ def test_each_state_limits_what_a_tool_writes(at):
         events = {path: edit("claude-code", work.root / path) for path in (ROOT, "cart.txt", "tax.txt")}
         return [path for path in events if refusal(sent("claude-code", events[path], "--root", work.root)) is None]
 
-    work = at("plan")
-    assert writable(work) == [ROOT]
-    assert writable(work.fill().take("propose").approve().take("start")) == ["cart.txt"]
-    assert writable(work.submit()) == []
+    assert [writable(at(state)) for state in ("plan", "implement", "review")] == [[ROOT], ["cart.txt"], []]
