@@ -8,7 +8,10 @@ import lark
 
 from ..syntax import prebuilt, tree
 from ..syntax.parser import parse_policy, parser_tables
-from ..system.installation import PACK, PACKS, PREBUILT, TEMPLATES
+from ..system.installation import PACK, PACKS, PREBUILT, TEMPLATES, pack_names
+from .checking.library import built_ins
+from .checking.packs import extensions_of
+from .checking.signatures import parse_signature
 from .sources.files import source_of
 
 
@@ -26,6 +29,8 @@ def prebuild(folder: str = PREBUILT) -> None:
 
 def _everything() -> Iterator[tuple[tuple[str, ...], object]]:
     yield ("tables", lark.__version__), prebuilt.read("tables", lark.__version__) or parser_tables()
+    for extensions in (built_ins(), *map(extensions_of, pack_names())):
+        yield from ((("signature", each.signature), parse_signature(each.signature)) for each in extensions.values())
     mains = (each.relative_to(PACKS) for each in Path(PACKS).glob("**/main.policy"))
     files = [each.as_posix() for each in mains if TEMPLATES not in each.parts]
     for file in files:

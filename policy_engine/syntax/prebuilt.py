@@ -1,4 +1,4 @@
-"""What was worked out when the engine was built: the parser's tables, and the trees of the packs that it ships.
+"""What was worked out when the engine was built: the parser's tables, and the trees of its signatures and packs.
 
 They are the engine's own files, like its bytecode, and no command writes them. Each is named by a digest of all that
 went into it, so a stale one is never found, and whoever finds none does the work again.

@@ -36,6 +36,19 @@ def test_a_prebuilt_tree_is_the_parsed_one_and_of_that_text_alone():
     assert prebuilt.read("tree", "pack:other/editing.policy", source.text) is None
 
 
+def test_building_needs_no_library_but_lark():
+    script = """if True:
+        import sys
+        before = set(sys.modules)
+        from policy_engine.compiler.prebuilding import _everything
+        print(*{inputs[0] for inputs, _ in _everything()})
+        print(*{name.partition(".")[0] for name in sys.modules.keys() - before} - sys.stdlib_module_names)"""
+    kinds, libraries = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
+    assert set(kinds.split()) == {"tables", "signature", "tree"}
+    # Lark uses the last three if they are installed.
+    assert set(libraries.split()) - {"regex", "interegular", "atomicwrites"} == {"policy_engine", "lark"}
+
+
 def test_tables_are_of_one_version_of_lark():
     assert prebuilt.read(*TABLES) and prebuilt.read("tables", "0.1") is None
 

@@ -4,7 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ...model.types import Field, Type
-from ...syntax import tree
+from ...syntax import prebuilt, tree
 from ...syntax.parser import parse
 from ...syntax.source import Fragment, Source
 from .annotations import resolve_fields, resolve_type
@@ -33,13 +33,13 @@ def signature_of(callee: Callee, scope: Scope) -> Signature:
 
 
 def _resolved(text: str, scope: Scope, variables: dict[str, Type]) -> Signature:
-    written = _parsed(text)
+    written = parse_signature(text)
     return Signature(
         resolve_fields(written.parameters, scope, variables), resolve_type(written.result, scope, variables)
     )
 
 
 @cache
-def _parsed(text: str) -> tree.Signature:
-    signature: tree.Signature = parse(Fragment.whole(Source("<signature>", text)), "signature")
-    return signature
+def parse_signature(text: str) -> tree.Signature:
+    signature: tree.Signature | None = prebuilt.read("signature", text)
+    return signature or parse(Fragment.whole(Source("<signature>", text)), "signature")
