@@ -116,6 +116,8 @@ def _fits(type: Type, value: Any) -> bool:
             return isinstance(value, list) and all(map(partial(_fits, type.item), value))
         case "record" if isinstance(value, dict) and not type.closed:
             return all(_fits(each.type, value.get(each.name)) for each in type.fields)
+        case "int":
+            return isinstance(value, int) and not isinstance(value, bool)
     return is_valid(value, type)
 
 

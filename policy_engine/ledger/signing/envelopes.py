@@ -2,6 +2,7 @@
 
 import base64
 import json
+from binascii import a2b_base64
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...model.errors import InputInvalid
@@ -67,4 +68,5 @@ def _encoded(content: bytes) -> str:
 
 
 def _decoded(text: str) -> bytes:
-    return base64.b64decode(text, altchars=b"-_", validate=True)
+    """DSSE allows both alphabets."""
+    return a2b_base64(str.replace(text, "-", "+").replace("_", "/"), strict_mode=True)

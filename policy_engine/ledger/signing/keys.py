@@ -62,6 +62,7 @@ def parse_private_key(text: bytes, ask_passphrase: Callable[[], bytes]) -> Signi
     return SigningKey(private)
 
 
+@lru_cache(maxsize=256)
 def public_key_in(line: str) -> str | None:
     """Give the key in a line of a `.pub` file, without its comment."""
     found = re.fullmatch(f"({PUBLIC_KEY})(?: .*)?", line)
