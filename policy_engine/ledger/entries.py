@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..model.digests import sha256_of
 from ..model.errors import InputInvalid
-from ..model.types import Type
+from ..model.types import STR, Type
 from ..model.validation import is_valid, mismatches
 from .filing import steps_key, tree_key
 from .records import BODY_TYPES, RECORD_FORMAT, RECORD_PREFIX
@@ -115,7 +115,11 @@ def _fits(type: Type, value: Any) -> bool:
         case "list":
             return isinstance(value, list) and all(map(partial(_fits, type.item), value))
         case "record" if isinstance(value, dict) and not type.closed:
-            return all(_fits(each.type, value.get(each.name)) for each in type.fields)
+            for field in type.fields:
+                item = value.get(field.name)
+                if not ((field.type is STR and isinstance(item, str)) or _fits(field.type, item)):
+                    return False
+            return True
         case "int":
             return isinstance(value, int) and not isinstance(value, bool)
     return is_valid(value, type)

@@ -37,10 +37,9 @@ def read_ledger(project: Project, kind: str, base: str | None = None) -> list[Re
     except InputMissing as error:
         # A `default` must not stand in for records that could not be looked up.
         raise EvaluationError(str(error)) from None
-    standing = {record["id"] for record in ledger.standing()}
-    records = [each for each in ledger.records if each["id"] in standing or (base and "status" in each)]
-    records = [record for record in records if kind in (record["kind"], ALL)]
-    for record in records:
+    of_kind = (each for each in ledger.records if kind in (each["kind"], ALL))
+    records = [each for each in of_kind if ledger.stands(each) or (base and "status" in each)]
+    for record in records if ledger.numbers else ():
         if (number := ledger.numbers.get(ledger.entries[record["id"]].line)) is not None:
             _place(project, record, number)
     if base is not None and kind in ("approval", ALL) and project.memory.host is not None:

@@ -27,8 +27,8 @@ class Opened(NamedTuple):
     numbers: dict[bytes, int]  # of the lines that the project's file has
     revokers: dict[str, str]  # who revoked a record, by its id
 
-    def standing(self) -> list[Record]:
-        return [each for each in self.records if each["id"] not in self.revokers and each["kind"] != REVOCATION]
+    def stands(self, record: Record) -> bool:
+        return record["id"] not in self.revokers and record["kind"] != REVOCATION
 
 
 def whole_ledger(project: Project) -> Opened:

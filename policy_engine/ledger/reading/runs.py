@@ -106,7 +106,7 @@ class Runs:
         ledger = ledger_of_subjects(self._project, [steps_key(machine, id)], self._base)
         starts, namesakes = starts_of(ledger.entries), dict[str | None, list[Record]]()
         # Under `ci`, every reading of the ledger also holds the runs that the job made.
-        for step in (each for each in ledger.standing() if each["kind"] == "step"):
+        for step in (each for each in ledger.records if each["kind"] == "step"):
             namesakes.setdefault(starts.get(step["id"]), []).append(step)
         runs = [_placed(Found(machine, id, each), ledger.entries[each[-1]["id"]]) for each in namesakes.values()]
         return max(reversed(runs), key=self._nearness) if len(runs) > 1 else next(iter(runs), Found(machine, id, []))

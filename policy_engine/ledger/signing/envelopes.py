@@ -3,12 +3,10 @@
 import base64
 import json
 from binascii import a2b_base64
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ...model.errors import InputInvalid
-
-if TYPE_CHECKING:
-    from .keys import SigningKey
+from .keys import SigningKey, verifies
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
@@ -21,8 +19,6 @@ class Envelope(NamedTuple):
     signatures: list[bytes]
 
     def is_signed_by(self, public_key: str) -> bool:
-        from .keys import verifies
-
         message = _signed_bytes(self.body)
         return any(verifies(public_key, signature, message) for signature in self.signatures)
 
@@ -36,7 +32,7 @@ class Envelope(NamedTuple):
         return statement
 
 
-def wrap(subject: dict[str, Any], predicate_type: str, predicate: dict[str, Any], key: "SigningKey | None") -> str:
+def wrap(subject: dict[str, Any], predicate_type: str, predicate: dict[str, Any], key: SigningKey | None) -> str:
     """Give a statement's envelope as one line of ASCII."""
     statement = {"_type": STATEMENT_TYPE, "subject": [subject], "predicateType": predicate_type, "predicate": predicate}
     body = json.dumps(statement, separators=(",", ":"), allow_nan=False).encode()
