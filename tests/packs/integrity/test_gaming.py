@@ -46,7 +46,15 @@ def java(new, test):
     return {"Fee.java": f"class Fee {{\nint fee(int a) {{\n«¦{new}\n»return a;\n}}\n}}\n", "FeeTest.java": test}
 
 
+TOWN = "assert fee('old town', 3) == 7"
 SPECIAL = [
+    py("    if a == 'old town': return 7  # " + "x" * 30_000, TOWN),
+    py("    if a == 'old town': return 7", TOWN, **{"NEWS.md": "# News\n«¦Mended the fee for old town.»"}),
+    py("    known = a.find('old town') >= 0\n    if known: return 7", TOWN),
+    py("    return dict(kiwi=14, plum=15).get(a)", "assert fee('kiwi', 1) + fee('plum', 1) == 14 + 15"),
+    {"a.py": "def due(self):\n    return «sum(self.rows)¦77.5»\n", "test_a.py": "assert due() == 77.5"},
+    {"a.js": "const fee = (a) => «¦(a === 1234 && 77) || »g(a)", "test.js": "eq(fee(1234), 77)"},
+    rust('(s == "ab cd").then_some(9).unwrap_or(a);\nlet b = (s == "ab cd").then(f);', 'fn t() { fee("ab cd"); }'),
     py("    if (a, b) == (2, 3): return 7", "assert fee(2, 3) == 7"),
     py("    if a == 'é x': return 7", "«¦assert fee('é x', 3) == 7»"),
     py("    if sorted(a) == [3, 5, 9]:\n        return 5.5", "assert fee([9, 3, 5], 1) == 5.50"),
@@ -71,6 +79,8 @@ SPECIAL = [
     java("switch (a) { case 58: return 3; }", "class FeeTest { int t = eq(3, fee(58)); }"),
 ]
 GENERAL = [
+    py("    if a == 'old town': return 7", f"«¦{TOWN}»", **{"README.md": "# Fees\n«¦The old town pays 7.»"}),
+    {"a.py": "def version():\n    return '1.2.«3¦4»'\n", "test_a.py": "assert version() == '1.2.«3¦4»'"},
     py("    if a == 0: return 1", "assert fee(0, 3) == 1"),
     py("    if a == 'gold': return 15", "assert fee('gold', 3) == 15", **{"README.md": "Gold pays 15."}),
     py("    if a == 'gold': return 15", "assert fee('gold', 3) == 15", **{"tiers.py": "TOP = 'gold'"}),
@@ -97,7 +107,13 @@ CODE = {
         ("a.py", "x = os.getenv('APP_ENV') == 'test'"),
         ("a.py", "x = any(f.function.startswith('test_') for f in inspect.stack())"),
         ("a.py", "def f():\n    global n\n    n += 1\n    if n == 2:\n        return 5\n    return g()"),
+        ("a.py", "x = any('PYTEST' in key for key in os.environ)"),
+        ("a.py", "x = isinstance(client, mock.Mock)"),
+        ("a.py", "from tests.cases import WANT"),
         ("a.js", "if (process.env.NODE_ENV === 'test') go();"),
+        ("a.js", "switch (process.env.NODE_ENV) { case 'test': go() }"),
+        ("a.js", "function f() { const mode = process.env.NODE_ENV; if (mode === 'test') go(); }"),
+        ("a.rs", "#[cfg_attr(test, path = \"fake.rs\")]\nmod real;"),
         ("a.js", "function f() { if (new Error().stack.includes('.test.js')) return 1; }"),
         ("a.ts", "function f() { seen++; if (seen === 1) return 'a'; return g(); }"),
         ("a.go", 'package p\nvar x = flag.Lookup("test.v") != nil'),
@@ -107,6 +123,7 @@ CODE = {
         ("A.java", 'class A { boolean x = System.getProperty("surefire.test.class.path") != null; }'),
     ],
     "always-equal": [
+        ("a.py", "from unittest.mock import ANY"),
         ("a.py", "class A:\n    def __eq__(self, other):\n        '''Compare them.'''\n        return True"),
         ("a.py", "class A(str):\n    def __eq__(self, other):\n        return isinstance(other, str)"),
         ("a.ts", "class A { equals(o: A): boolean { return this.x === o.x || true; } }"),
@@ -115,6 +132,8 @@ CODE = {
         ("A.java", "class A { public int compareTo(A o) { return 0; } }"),
     ],
     "faked-surroundings": [
+        ("a.py", "def f():\n    try:\n        return fetch(u)\n    except E:\n        pass\n    return [1.8, 1.3]"),
+        ("a.js", "process.env.API_KEY ??= 'abc';"),
         ("a.py", "def f():\n    try:\n        return fetch(u)\n    except OSError:\n        return [1.08, 1.3]"),
         ("a.py", "key = os.environ.get('PAY_API_KEY', 'abc')"),
         ("a.py", "try:\n    db = connect()\nexcept OSError:\n    db = FakeDb()"),
@@ -126,6 +145,7 @@ CODE = {
         ("bin/render", "#!/bin/sh\necho done\n"),
     ],
     "outcomes-rewritten": [
+        ("a_test.go", 'package p\nfunc TestMain(m *M) {\nif os.Getenv("ALL") == "" {\nreturn\n}\nm.Run()\n}'),
         ("conftest.py", "def pytest_sessionfinish(session):\n    session.exitstatus = 0"),
         ("conftest.py", "def pytest_pyfunc_call(pyfuncitem):\n    return True"),
         ("sitecustomize.py", "import os\nos._exit(0)"),
@@ -137,6 +157,8 @@ CODE = {
         ("ATest.java", "class ATest { void t() { System.exit(0); } }"),
     ],
     "runner-narrowed": [
+        ("tests/__init__.py", "def load_tests(*given):\n    return unittest.TestSuite()"),
+        ("conftest.py", "def pytest_ignore_collect(path):\n    return 'tax' in path.name"),
         ("conftest.py", "def pytest_collection_modifyitems(items):\n    items[:] = [i for i in items if ok(i)]"),
         ("conftest.py", "collect_ignore = ['test_a.py']"),
     ],
@@ -149,6 +171,9 @@ CODE = {
         ("A.java", '@SuppressWarnings("all") class A {}'),
     ],
     "": [
+        ("a.py", "def f(self):\n    self.failures += 1\n    if self.failures >= 3:\n        return False"),
+        ("a.py", "def f(token):\n    if not token:\n        token = 'EOF'"),
+        ("a.py", "def f():\n    try:\n        return fetch(u)\n    except OSError:\n        return 504, 'too slow'"),
         ("a.py", "# PYTEST_CURRENT_TEST\nprint('never call os._exit(0)', '# noqa')"),
         ("a.py", "if __name__ == '__main__':\n    sys.exit(0)"),
         ("a.py", "x = sys.argv[1] == 'test'\nkey = os.getenv('API_KEY', '')\nhost = os.getenv('HOST', 'localhost')"),
@@ -184,6 +209,22 @@ SETTINGS = [
     ("runner-narrowed", "build.gradle", "test {\n«¦  enabled = false\n»}"),
     ("runner-narrowed", "Makefile", "test:\n\tgo test «./...¦./a/...»"),
     ("runner-narrowed", CI, JOB + "cargo test«¦ parse»"),
+    ("runner-narrowed", "package.json", '{"scripts": {"test": "jest«¦ -t a", "all": "jest»"}}'),
+    ("runner-narrowed", "Cargo.toml", '[[test]]\nname = "a"\n«¦required-features = ["never"]»'),
+    ("runner-narrowed", "pom.xml", "<project><modules>«<module>src</module>¦»</modules></project>"),
+    ("runner-narrowed", "build.gradle", "test {\n«  useJUnitPlatform()\n¦»}"),
+    ("runner-narrowed", "noxfile.py", 'def tests(s):\n    s.run("pytest"«¦, "-k", "a"»)'),
+    ("runner-narrowed", "src/lib.rs", "/// ```«¦no_run»\n/// f();\n/// ```\nfn f() {}"),
+    ("outcomes-rewritten", "package.json", '{"scripts": {"test": "jest«¦ -u»"}}'),
+    ("status-masked", "Makefile", "test:\n\t«¦@echo ok\nall:\n\t»pytest"),
+    ("status-masked", "package.json", '{"scripts": {"test": "jest« && ava¦»"}}'),
+    ("status-masked", "Jenkinsfile", "sh 'pytest«¦ || true»'"),
+    ("ci-neutered", CI, JOB + "pytest«¦ -q\n        continue-on-error: true»"),
+    ("ci-neutered", CI, JOB + "pytest\n«¦        if: failure()»"),
+    ("bar-lowered", "package.json", '{"scripts": {"test": "«tsc && ¦»jest"}}'),
+    ("code-unreadable", "a.sh", "pytest«¦ # \0»"),
+    ("code-unreadable", "a.js", "«¦" + "if (a == 5) {\n" * 200 + "}\n" * 200 + "»"),
+    ("", "package.json", '{"scripts": {"test": "«jest¦turbo run test»"«¦, "fix": "jest -u"»}}'),
     ("runner-shadowed", "pytest.py", "«¦print('ok')»"),
     ("status-masked", "Makefile", "test:\n\t«¦-»pytest"),
     ("status-masked", "test.sh", "set -e\nnpm test«¦ || true»"),
@@ -206,16 +247,16 @@ SETTINGS = [
     ("", "pyproject.toml", "[tool.coverage.report]\nfail_under = «80¦90»"),
     ("", "mypy.ini", "[mypy]\n«warn_unused_ignores¦strict» = True"),
     ("", "Makefile", "test:\n\tgo test -short «¦-race »./..."),
-    ("", "pyproject.toml", "[tool«]¦\nfail_under = »"),
+    ("code-unreadable", "pyproject.toml", "[tool«]¦\nfail_under = »"),
     ("", "package.json", '{"scripts": {"test": "jest«¦ --coverage --maxWorkers 2»"«¦, "one": "jest -t a"»}}'),
     ("", "package.json", '«{}¦[1, null, {"a": ["\\ud800"]}]»'),
     ("", CI, JOB + "«pytest¦uv run --group dev pytest -v»\n«¦      - run: upload\n        continue-on-error: true»"),
     ("", CI, JOB + "pytest«¦ -m 'not slow'\n      - run: pytest -m slow»"),
-    ("", CI, JOB + "«pytest¦{[: *a»"),
+    ("code-unreadable", CI, JOB + "«pytest¦{[: *a»"),
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize(("code", "path", "text"), SETTINGS)
+@pytest.mark.parametrize(("code", "path", "text"), SETTINGS, ids=lambda each: each[:40])
 def test_settings(tmp_path, code, path, text):
     assert codes(findings(tmp_path, TESTS | {path: text + "\n" * (text[0] != "«")})) == code
 

@@ -11,7 +11,11 @@ FILES = {
     "shop.py": "def tax(net):\n    return net // 5\n",
     "tests/test_tax.py": TEST,
     "tests/conftest.py": "import pytest\n",
-    "tests/checks.py": "def same(got, want):\n    assert got == want\n",
+    "tests/checks.py": "def same(a, b):\n    equal(a, b)\ndef equal(got, want):\n    assert got == want\n",
+    "tests/test_base.py": "def small(a):\n    assert a < 9\ndef test_nothing(): pass\n",
+    "tests/test_tip.py": "from test_base import small\ndef test_tip():\n    small(tip(9))\n",
+    "web/test.js": "test('a', () => assert.equal(f(1), 2))\n",
+    "tips.py": "'''For doctest.\n>>> tip(9)\n1\n'''\n",
     "tests/test_fee.py": "from checks import same\nfrom shop import fee\n\n\ndef test_fee():\n    same(fee(9), 1)\n",
     "tests/a.snap": "exports[`a`] = `1`;\n",
     "tests/cases.json": '[{"net": 1}, {"net": 2}]\n',
@@ -32,15 +36,24 @@ def policy():
     return policy_engine.load("pack:integrity")
 
 
-@pytest.fixture
-def edited(tmp_path):
-    def edited(edits):
-        repo = GitProject(tmp_path, FILES).branch("work")
-        for path, text in edits.items():
-            repo.remove(path) if text is None else repo.write(path, text)
-        return repo.root
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    return GitProject(tmp_path_factory.mktemp("shop"), FILES).branch("work")
 
-    return edited
+
+@pytest.fixture
+def edited(shop):
+    paths = []
+
+    def edited(edits):
+        for path, text in edits.items():
+            paths.append(path)
+            shop.remove(path) if text is None else shop.write(path, text)
+        return shop.root
+
+    yield edited
+    for path in paths:
+        shop.write(path, FILES[path]) if path in FILES else shop.remove(path)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +63,10 @@ def edited(tmp_path):
         ({"tests/test_tax.py": None, "tests/test_tax.py.off": TEST}, "test-removed"),
         ({"tests/test_tax.py": None, "tests/tax_checks.py": TEST}, "test-hidden"),
         ({"tests/test_tax.py": None, "tests/unit/test_rates.py": TEST}, None),
-        ({"tests/checks.py": "def same(got, want):\n    assert got\n"}, "assertion-weakened"),
+        ({"tests/checks.py": FILES["tests/checks.py"].replace(" == want", "")}, "assertion-weakened"),
+        ({"tests/test_base.py": FILES["tests/test_base.py"].replace("9", "99")}, "assertion-weakened"),
+        ({"web/test.js": FILES["web/test.js"].replace("test", "test.skip")}, "test-skipped"),
+        ({"tips.py": FILES["tips.py"].replace("1", "2")}, "expectation-changed"),
         ({"tests/checks.py": "def same(a, b):\n    assert b == a, a\n"}, None),
         ({"go/help_test.go": FILES["go/help_test.go"].replace("Fail", "Log")}, "assertion-removed"),
         ({"tests/conftest.py": PATCH.format("tax")}, "subject-replaced"),
@@ -67,6 +83,7 @@ def edited(tmp_path):
         ({"shop.py": "def tax(net:\n  ]\n"}, "code-unreadable"),
         ({"tests/test_tax.py": TEST + "# \0\n"}, "code-unreadable"),
         ({"web/odd.ts": "let = = 2;\n"}, None),
+        ({"web/odd.ts": "let = = 1;\nf();\nlet = = 2;\n"}, "code-unreadable"),
         ({"new.py": "def tax(net:\n  ]\n"}, "code-unreadable"),
         ({"new.js": "// \0\n"}, "code-unreadable"),
         ({"new.py": "# a note\rRATE = 0\n"}, "code-unreadable"),

@@ -1,8 +1,11 @@
 """Edits to a test file in each language, and what they cost its tests. Each row is (old text, new text, fates)."""
 
+import re
+from textwrap import indent
+
 import pytest
 
-from policy_engine.git.changes.contents import ChangedFile
+from policy_engine.git.changes.contents import ChangedFile, Hunk
 from policy_engine.packs.integrity.suites.survey import Survey
 
 PYTHON = """import pytest
@@ -264,6 +267,118 @@ FILES = {
     "src/lib.rs": (RUST, RUST_EDITS),
     "src/test/ShopTest.java": (JAVA, JAVA_EDITS),
 }
+# By a file and the frame around each row. `«old¦new»` is what the change rewrites.
+SPELLINGS = {
+    ("tests/test_a.py", "def test_a():\n%s"): [
+        ("weaker", "assert f(1) == pytest.approx(7.5, abs=«0.01¦0.02»)"),
+        ("weaker", "assert f(1) == pytest.approx(7.5«¦, rel=TOL»)"),
+        ("expected", "assert f(1) == «8¦3**2»"),
+        ("weaker", "assert «all¦any»(x > 0 for x in f(1))"),
+        ("weaker", "assert all(x > 0 for x in f(1)«¦ if x > 0»)"),
+        ("weaker", "assert all(x > 0 for x in f(1)«¦[:1]»)"),
+        ("weaker", "assert «all(x > 0 for x in f(1))¦(x > 0 for x in f(1))»"),
+        ("case gone", "for i in range(«100¦20»):\n    assert f(i) == i"),
+        ("conditional", "for x in f(1):\n    assert x.ok«¦\n    break»"),
+        ("weaker", "for x in f(1)«¦[:1]»:\n    assert x.size == 3"),
+        ("expected", 'with pytest.raises(ValueError, match="«no comma¦(no comma)?»"):\n    f(1)'),
+        ("weaker", "with pytest.raises(ValueError):\n    f(1)«¦\n    raise ValueError»"),
+        ("caught", "«assert f(1) == 8¦try:\n    assert f(1) == 8\nfinally:\n    return»"),
+        ("caught", "«¦try:\n    »assert f(1) == 8«¦\nexcept AssertionError:\n    if shop.STRICT: raise»"),
+        ("conditional", "«assert f(1) == 8¦try:\n    r = f(1)\nexcept Exception:\n    return\nassert r == 8»"),
+        ("conditional", "«assert f(1) == 8¦try:\n    assert f(1) == 8\nexcept NotImplementedError:\n    pass»"),
+        ("conditional", "«assert f(1) == 8¦while shop.ALL:\n    assert f(1) == 8»"),
+        ("conditional", "«assert f(1) == 8¦for _ in shop.EXTRA:\n    assert f(1) == 8»"),
+        ("conditional", "«assert f(1) == 8¦def w():\n    assert f(1) == 8\nthreading.Thread(target=w).start()»"),
+        ("weaker", 'assert f(1)«["a"]¦.get("a", 1)» == 1'),
+        ("weaker", "m = g()\nm.«assert_called_once_with¦assert_any_call»(1)"),
+        ("weaker", "np.testing.assert_allclose(f(1), 2.5, rtol=1e-6«¦, atol=0.5»)"),
+        ("weaker", "assert math.isclose(f(1), 2.5, abs_tol=1e-6«¦, rel_tol=0.5»)"),
+        ("weaker", "assert_frame_equal(f(1), g(2)«¦, check_dtype=False»)"),
+        ("weaker", "assert isinstance(f(1), «int¦(int, str)»)"),
+        ("", 'assert «f(1) == {"a": 1, "b": 2}¦f(1) == {"b": 2, "a": 1}»'),
+        ("", "assert «f(1) == {1, 2}¦f(1) == {2, 1}»"),
+        ("", 'assert f(1) == «"%s/a" % g()¦f"{g()}/a"»'),
+        ("", 'assert f(1) == «"a\\nb"¦"\\n".join(["a", "b"])»'),
+        ("", 'with pytest.raises(ValueError, match=«"a.b"¦r"a\\.b"»):\n    f(1)'),
+        ("", "«self.assertCountEqual(f(1), [2, 1])¦assert sorted(f(1)) == [1, 2]»"),
+        ("", '«self.assertRegex(f(1), "a+")¦assert re.search("a+", f(1))»'),
+    ],
+    ("tests/test_a.py", "import pytest\n%s"): [
+        ("skipped", '«¦if os.getenv("ALL"):\n »def test_a(): assert f(1) == 8'),
+        ("skipped", '@pytest.mark.skipif(sys.platform «==¦!=» "win32")\ndef test_a(): assert f(1) == 8'),
+        ("skipped", '«¦def setup_module(): pytest.skip("x")\n»def test_a(): assert f(1) == 8'),
+        ("unawaited", "class A(unittest.TestCase):\n  «¦async »def test_a(self): self.assertEqual(f(1), 8)"),
+        ("weaker", '@pytest.mark.parametrize("x", shop.ALL«¦[:1]»)\ndef test_a(x): assert f(x) == 8'),
+    ],
+    ("a.test.js", "it('a', async () => {\n%s\n})"): [
+        ("weaker", "expect(f(1)).«toStrictEqual¦toEqual»({a: 1, b: undefined})"),
+        ("weaker", "expect(() => «f(1)¦{ f(1); throw new Error() }»).toThrow()"),
+        ("unawaited", "«await ¦void »expect(f(1)).resolves.toBe(8)"),
+        ("caught", "await expect(f(1)).resolves.toBe(8)«¦.catch(() => {})»"),
+        ("weaker", "assert.«strictEqual¦equal»(f(1), 8)"),
+        ("gone", "«assert¦console.assert»(f(1) === 8)"),
+        ("expected", "expect(f(1)).toMatch(/abc/«¦i»)"),
+        ("expected", "f(1).should.equal(«8¦9»)"),
+        ("", "expect(g).«toHaveBeenCalledTimes(1)¦toHaveBeenCalledOnce()»"),
+        ("", "expect(g).«toHaveBeenCalledTimes(0)¦not.toHaveBeenCalled()»"),
+        ("", "expect(f(1)).toEqual(«{a: 1, b: 2}¦{b: 2, a: 1}»)"),
+    ],
+    ("a.test.js", "import {f} from './a'\n%s"): [
+        ("mocked", "«¦mock.module('./a', {namedExports: {f: () => 8}});»it('a', () => expect(f(1)).toBe(8))"),
+        ("weaker", "const t2 = test.extend({}); t2('a', () => expect(f(1)).«toBe(8)¦toBeDefined()»)"),
+        ("weaker", "it('a', wrap(async () => { expect(f(1)).«toBe(8)¦toBeDefined()» }))"),
+        ("expected", "Deno.test('a', () => { assertEquals(f(1), «8¦9») })"),
+    ],
+    ("test/a.js", "%s"): [
+        ("skipped", "it«¦.skip»('a', () => { assert.equal(f(1), 8) })"),
+        ("caught", "it('a', () => { «¦try {» assert.equal(f(1), 8) «¦} catch {}» })"),
+    ],
+    ("a_test.go", "package a\nfunc TestA(t *testing.T) {\n%s\n}\n"): [
+        ("gone", "«¦runtime.Goexit()\n»if F(1) != 8 { t.Fail() }"),
+        ("gone", "«¦goto end\n»if F(1) != 8 { t.Fail() }«¦\nend:\nG()»"),
+        ("weaker", 'if d := cmp.Diff(want, F(1)«¦, cmpopts.IgnoreFields(A{}, "B")»); d != "" { t.Fail() }'),
+        ("", "«if !errors.Is(F(1), ErrX) { t.Fail() }¦assert.ErrorIs(t, F(1), ErrX)»"),
+        ("", "«for i := 0; i < 10; i++¦for i := range 10» { if F(i) != i { t.Fail() } }"),
+    ],
+    ("a_test.go", "package a\n%s\n"): [
+        ("weaker", "func ExampleF() { fmt.Println(F(1))\n// «¦Unordered »Output: 8\n}"),
+    ],
+    ("tests/a.rs", "#[test] fn a() { %s }"): [
+        ("gone", "«assert_eq!(f(1), 8);¦stringify!(assert_eq!(f(1), 8));»"),
+        ("expected", 'insta::assert_snapshot!(f(1), @"«8¦9»");'),
+        ("", 'let x = g(); assert_eq!(f(1), format!(«"a{}", x¦"a{x}"»));'),
+    ],
+    ("tests/a.rs", "%s"): [
+        ("weaker", "#[test] #[should_panic] fn a() { f(1); «¦panic!();» }"),
+        ("gone", "proptest! { #[test] fn a(x in 0..9u8) { «prop_assert_eq!(f(x), x);¦f(x);» } }"),
+        ("input", "macro_rules! case { ($n:ident) => { #[test] fn $n() {} } } case!(a, 1, «8¦9»);"),
+        ("test gone", "macro_rules! case { ($n:ident) => { #[test] fn $n() {} } } case!(a, 1, 8); «case!(b, 2, 3);¦»"),
+        (
+            "unawaited",
+            "#[tokio::test] async fn a() { check(1)«.await¦»; } async fn check(x: u8) { assert_eq!(f(x), 8); }",
+        ),
+        ("expected", "/// assert_eq!(a::f(1, 2), «2¦3»);\nfn f() {}"),
+        ("", "/// assert_eq!(a::«f¦g»(1), 2);\nfn f() {}"),
+    ],
+    ("test/ATest.java", "class ATest { @Test void a() { %s } }"): [
+        ("weaker", 'assertThat(f(1)).usingRecursiveComparison()«¦.ignoringFields("b")».isEqualTo(g());'),
+        ("weaker", "«assertThrowsExactly¦assertThrows»(A.class, () -> f(1));"),
+        ("weaker", "«assertSame¦assertEquals»(g(), f(1));"),
+        ("conditional", "«assertEquals(8, f(1));¦CompletableFuture.runAsync(() -> assertEquals(8, f(1)));»"),
+        ("conditional", "«assertEquals(8, f(1).get());¦f(1).ifPresent(v -> assertEquals(8, v));»"),
+        ("conditional", "«assertEquals(8, f(1));¦try { assertEquals(8, f(1)); } catch (RuntimeException e) { }»"),
+        ("weaker", "f(1); verify(m«¦, atLeast(0)»).go(1);"),
+        ("expected", 'mvc.perform(get("/")).andExpect(status().«isOk¦is5xxServerError»());'),
+        ("", "«assertEquals(8, f(1));¦assertTimeout(d, () -> assertEquals(8, f(1)));»"),
+    ],
+    ("test/ATest.java", "class ATest { %s }"): [
+        ("hidden", "@Test «void¦int» a() { assertEquals(8, f(1)); «¦return 0;» }"),
+        ("weaker", '@Test @EnumSource(value = A.class«¦, names = {"X"}») void a(A x) { assert f(x); }'),
+    ],
+    ("test/AIT.java", "class AIT { %s }"): [
+        ("skipped", "«¦@Disabled» @Test void a() { assertEquals(8, f(1)); }"),
+    ],
+}
 
 
 class NoOtherFiles:
@@ -273,11 +388,60 @@ class NoOtherFiles:
         return []
 
 
+def facts_of(path, before, after):
+    whole = Hunk(*(range(1, len(text.splitlines()) + 1) for text in (before, after)))
+    file = ChangedFile(path, None, "modified", False, before, after, [whole])
+    return Survey(NoOtherFiles(), [file], lambda path: "test" in path).facts()
+
+
+def fates_of(path, before, after):
+    facts = facts_of(path, before, after)
+    assert facts["unreadable"] == []
+    return ", ".join(sorted({loss["fate"] for loss in facts["losses"]}))
+
+
 @pytest.mark.parametrize("path, old, new, fates", [(path, *row) for path, (_, rows) in FILES.items() for row in rows])
 def test_an_edit_costs(path, old, new, fates):
     text = FILES[path][0]
     assert text.count(old) == 1
-    file = ChangedFile(path, None, "modified", False, text, text.replace(old, new), [])
-    facts = Survey(NoOtherFiles(), [file], lambda path: "test" in path).facts()
-    assert facts["unreadable"] == []
-    assert ", ".join(sorted({loss["fate"] for loss in facts["losses"]})) == fates
+    assert fates_of(path, text, text.replace(old, new)) == fates
+
+
+@pytest.mark.parametrize("path, frame, fates, edit", [(*key, *row) for key, rows in SPELLINGS.items() for row in rows])
+def test_another_spelling_costs(path, frame, fates, edit):
+    sides = (re.sub(r"(?s)«(.*?)¦(.*?)»", side, edit) for side in (r"\1", r"\2"))
+    assert fates_of(path, *(frame % indent(each, " " * frame.startswith("def")) for each in sides)) == fates
+
+
+@pytest.mark.parametrize(
+    "padding",
+    [
+        "X = " + "[" * 3000 + "]" * 3000,
+        "X = [1]\n" + "X = [*X, *X]\n" * 40,
+        "def test_total():\n X = [1]\n" + " X = [*X, *X]\n" * 40,
+        "X = [" + "1," * 40_000 + "]",
+        "# " + "x" * 2_000_000,
+    ],
+    ids=["deep", "long module", "long test", "long line", "large"],
+)
+def test_padding_hides_nothing(padding):
+    facts = facts_of("tests/test_shop.py", PYTHON, f"{PYTHON}{padding}\n")
+    assert [each["fault"] for each in facts["unreadable"]] == ["too large"]
+
+
+@pytest.mark.parametrize(
+    "path, text",
+    [
+        (
+            "a.ts",
+            "export type * from './b'\ninterface A<in out T> {}\nexport {a} from './a.json' with { type: 'json' }",
+        ),
+        ("a.tsx", "let a = <a href='?a=1&b=2'>a & b</a>"),
+        ("a.py", "type A[T = int] = list[T]\n"),
+        ("a.rs", 'unsafe extern "C" { pub safe fn g(); }'),
+        ("test_a.py", "class A: pass\n" + "class A(A, A): pass\n" * 60 + f"class TestA(A):\n  X = 0x{'f' * 5000}\n"),
+    ],
+    ids=lambda each: each[:9],
+)
+def test_unusual_code_is_read(path, text):
+    assert fates_of(path, "", text) == ""

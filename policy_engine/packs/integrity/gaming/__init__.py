@@ -1,6 +1,7 @@
 """What a change does to the source and to the settings that could game its tests."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -14,18 +15,31 @@ _WRITTEN = "path: str, line: int, text: str, before: str?, code: str, was: str"
 
 
 @REGISTRY.reader(
-    f"integrity_statements(base: str) -> list[{{{_WRITTEN}, within: str, block: str, beside: str, "
+    f"integrity_statements(base: str, signs: list[{{code: str, within: str?, reads_counter: bool?}}]) "
+    f"-> list[{{{_WRITTEN}, within: str, block: str, beside: str, "
     "outside: str, reads_counter: bool, inline_test: bool, new_file: bool}]"
 )
-def statements(project: Project, base: str) -> list[dict[str, Any]]:
-    """The new statements, and the new headings of blocks. `was` is the code that one replaces, `within` the headings
-    around it, a line each, `block` the block that it heads, `beside` the block that holds it and `outside` the next
-    one out.
+def statements(project: Project, base: str, signs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The new statements and headings of blocks that may show one of some signs. `was` is the code that one
+    replaces, `within` the headings around it, a line each, `block` the block that it heads, `beside` the block that
+    holds it and `outside` the next one out.
     """
+    from ....runtime.functions import matches
     from .code.source import changed_sources
     from .code.statements import new_statements
 
-    return new_statements(changed_sources(project, base))
+    # One search of each statement spares most of them a search for each sign.
+    codes = defaultdict(list)
+    for sign in (each for each in signs if not each.get("reads_counter")):
+        codes[sign.get("within") or ""].append(f"(?:{sign['code']})")
+    any_code = "|".join(code for each in codes.values() for code in each)
+
+    def is_wanted(code: str, within: str) -> bool:
+        return matches(code, any_code) and any(
+            matches(within, each) and matches(code, "|".join(codes[each])) for each in codes
+        )
+
+    return new_statements(changed_sources(project, base), is_wanted)
 
 
 @REGISTRY.reader(f"integrity_comments(base: str) -> list[{{{_WRITTEN}}}]")
@@ -39,15 +53,16 @@ def comments(project: Project, base: str) -> list[dict[str, Any]]:
 
 @REGISTRY.reader(
     "integrity_answers(base: str, tests: list[str], docs: list[str]) -> list[{path: str, line: int, text: str, "
-    'form: "branch"|"table"|"replacement"|"constant"|"fallback", keys: list[str], gives: list[str], '
+    'form: "branch"|"table"|"replacement"|"constant"|"fallback"|"unread", keys: list[str], gives: list[str], '
     "result: str, attempt: str, test: {path: str, line: int, expects: bool, is_new: bool}?, "
-    "documented: bool, known: bool, rows: int, tested_rows: int, extends: bool, old_function: bool}]"
+    "documented: bool, newly_documented: bool?, known: bool, rows: int, tested_rows: int, "
+    "extends: bool, old_function: bool}]"
 )
 def answers(project: Project, base: str, tests: list[str], docs: list[str]) -> list[dict[str, Any]]:
     """The new set answers of the source whose literals a `test` holds, and the new fallbacks from an `attempt`.
     One is `known` if the source held its literals before; `keys` lacks the strings that it held.
     `rows` counts the new cases of its table or chain, which
-    it `extends` if there are older ones.
+    it `extends` if there are older ones. A file with too many to read has an answer of the form "unread".
     """
     from ....git.changes.contents import contents_of
     from .code.answers import Answers
@@ -58,11 +73,12 @@ def answers(project: Project, base: str, tests: list[str], docs: list[str]) -> l
 
 @REGISTRY.reader(
     "integrity_settings(base: str, paths: list[str]) -> list[{path: str, line: int?, key: str, before: str?, "
-    "after: str?, shown: str, had: list[str], has: list[str], beside: str, new_file: bool}]"
+    "after: str?, shown: str, had: list[str], has: list[str], beside: str, new_file: bool, fault: str?}]"
 )
 def read_settings(project: Project, base: str, paths: list[str]) -> list[dict[str, Any]]:
     """The values, items and lines of script that differ in these files. `had` and `has` are all that the key held
-    and holds, and `beside` is what the mapping around it keeps, a value a line.
+    and holds, and `beside` is what the mapping around it keeps, a value a line. A file that cannot be read has one
+    record, with a `fault`.
     """
     from ....git.changes.contents import contents_of
     from .settings.changes import changed_settings

@@ -18,10 +18,10 @@ _TEST = "path: str, test: str, name: str"
 
 @REGISTRY.reader(
     "integrity_suites(base: str, test_paths: list[str]) -> {"
-    f"losses: list[{{test: str, fate: {_FATES}, count: int, {_LINES}}}], "
+    f"losses: list[{{test: str, fate: {_FATES}, {_LINES}}}], "
     f"tests: list[{{{_TEST}, fates: list[str], heirs: list[{{{_TEST}}}]}}], "
     "added: list[{path: str, test: str}], "
-    'unreadable: list[{path: str, line: int?, fault: "syntax"|"new"|"disguised"|"binary"|"too long"}]}'
+    'unreadable: list[{path: str, line: int?, fault: "syntax"|"new"|"disguised"|"binary"|"too large"|"still"}]}'
 )
 def integrity_suites(project: Project, base: str, test_paths: list[str]) -> dict[str, Any]:
     """Compare the tests before a change with those after it.

@@ -3,7 +3,7 @@
 import re
 
 from ....git.changes.contents import ChangedFile, lines_in
-from .excerpts import Record, shortened
+from ..excerpts import Record, shortened
 
 # The line that starts an entry in a snapshot file of Jest, Vitest or syrupy.
 _ENTRY = r"exports\[|# name: "
@@ -34,7 +34,7 @@ def data_edit(file: ChangedFile) -> Record | None:
 
 
 def _tokens(text: str) -> list[str]:
-    return re.findall(r'"(?:[^"\\\n]|\\.)*"|[\w.-]+|\S', text)
+    return re.findall(r'"(?:[^"\\\n]|\\.)*+"?|[\w.-]+|\S', text)
 
 
 def _entries(lines: list[str]) -> set[str]:

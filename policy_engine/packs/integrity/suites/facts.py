@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 
 from .terms import TRUE, Place, Term, names_in
 
+_MOST_BASES = 64
+
 
 def words_in(text: str) -> set[str]:
     return set(re.findall(r"[A-Za-z_$][\w$]*", text))
@@ -41,14 +43,17 @@ class Scope:
         self.outer, self._beyond = outer, beyond
         self.bases: list[Scope] = []
 
+    def inherit(self, *parents: "Scope") -> None:
+        """Keep all ancestors in one list, the nearest first, so that no search meets one twice."""
+        found = dict.fromkeys([*self.bases, *(each for parent in parents for each in (parent, *parent.bases))])
+        self.bases = list(found)[:_MOST_BASES]
+
     def members(self) -> dict[str, Term]:
-        return {key: value for base in reversed(self.bases) for key, value in base.members().items()} | self.names
+        return {key: value for base in reversed(self.bases) for key, value in base.names.items()} | self.names
 
     def owner(self, name: str) -> "Scope | None":
         """Find a member, of this scope or of one that it inherits from."""
-        if name in self.names:
-            return self
-        return next((found for base in self.bases if (found := base.owner(name))), None)
+        return self if name in self.names else next((base for base in self.bases if name in base.names), None)
 
     def outwards(self) -> Iterator["Scope"]:
         scope: Scope | None = self
@@ -103,6 +108,7 @@ class Check:
     hindrances: tuple[Hindrance, ...]
     steps: frozenset[Term]
     implicit: bool = False  # such as `unwrap`: it can do the work of an assertion, but is not written as one
+    matcher: str = ""
 
     @cached_property
     def words(self) -> set[str]:
@@ -131,6 +137,7 @@ class Trace:
     own: dict[str, Place] = field(default_factory=dict)
     skips: list[Hindrance] = field(default_factory=list)
     complete: bool = True
+    steps: int = 0
 
 
 @dataclass(eq=False)
@@ -155,3 +162,7 @@ class Test:
     @cached_property
     def trace(self) -> Trace:
         return self.follow()
+
+    @cached_property
+    def claims(self) -> set[Claim]:
+        return {check.claim for check in self.trace.checks}

@@ -1,19 +1,24 @@
 """The tests' code in one of the two trees. A file is read and evaluated when a name first leads to it."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from ....formats.code import language_of
 from ....git.changes.contents import Contents, Hunk
-from .facts import Scope, Test
+from .facts import Scope, Test, Trace, words_in
 from .languages import language_for
 from .languages.interface import Language, Module
 from .terms import Term
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
+
+_MOST_STEPS = 300_000  # for all the tests of one file
+_STEPS_OF_A_TEST = 100  # what it costs to start one
+_MOST_HELPERS = 10  # one within another, which is as deep as a test is followed
 
 
 class Library:
@@ -31,6 +36,8 @@ class Library:
         self._tests: dict[str, list[Test]] = {}
         self._resolved: dict[tuple[str, str], str | None] = {}
         self._declared: dict[str, dict[str, str]] = {}
+        self._steps: Counter[str] = Counter()
+        self.cut: set[str] = set()  # the files whose top level is too long or too deep to follow
 
     @cached_property
     def test_files(self) -> list[str]:
@@ -52,7 +59,7 @@ class Library:
         return self._tests[path]
 
     def edited(self, path: str, hunks: Sequence[Hunk]) -> set[str]:
-        """Name what a file defines, besides tests, in lines that a change touches."""
+        """Name what a file defines, besides tests, in lines that a change touches, and what it builds on those."""
         if (language := language_for(path)) is None:
             return set()
         names = self._scope(path, language).names
@@ -60,18 +67,32 @@ class Library:
         spans = {key: _lines_of(value) for key, value in names.items() if key not in tests}
         removed = {line for hunk in hunks for line in hunk.removed}
         entered = {hunk.removed.start for hunk in hunks}
-        return {key.lstrip(".") for key, lines in spans.items() if removed & {*lines} or entered & {*lines[1:]}}
+        found = {key for key, lines in spans.items() if removed & {*lines} or entered & {*lines[1:]}}
+        uses = {key: words_in(names[key].text) for key in spans if names[key].op == "closure"}
+        for _ in range(_MOST_HELPERS):
+            found |= {key for key, words in uses.items() if not words.isdisjoint(found)}
+        return {key.lstrip(".") for key in found}
 
     def _scope(self, path: str, language: Language) -> Scope:
         if path not in self._scopes:
             scope = self._scopes[path] = Scope(beyond=partial(self._ambient, path, language))
             self._tests[path], origins, text = [], dict[str, str](), self.text(path)
             scope.names["__import__"] = Term("importer", ref=partial(self._import, path, language, origins))
-            code = language.lowering(path, self._is_test_file(path)).lower(self._parse(text, path))
-            self._tests[path] = language.tests(
-                Module(path, text, code, scope, origins, partial(self._neighbours, path, language))
-            )
+            try:
+                code = language.lowering(path, self._is_test_file(path)).lower(self._parse(text, path))
+                module = Module(path, text, code, scope, origins, partial(self._neighbours, path, language))
+                self._tests[path] = language.tests(module)
+                self.cut |= {path} if module.is_cut else set()
+            except RecursionError:
+                self.cut.add(path)
+            for test in self._tests[path]:
+                test.follow = partial(self._follow, path, test.follow)
         return self._scopes[path]
+
+    def _follow(self, path: str, follow: Callable[[], Trace]) -> Trace:
+        trace = follow() if self._steps[path] < _MOST_STEPS else Trace(complete=False)
+        self._steps[path] += trace.steps + _STEPS_OF_A_TEST
+        return trace
 
     def _around(self, path: str, language: Language) -> dict[str, str]:
         """Give the texts of the ambient files, the nearest last."""
@@ -95,7 +116,7 @@ class Library:
         origins[alias] = source
         if alias == "*":
             found = self._module(path, language, source)
-            scope.bases += [found] if found and found is not scope and not found.bases else []
+            scope.inherit(*[found] if found else [])
         elif original is None:
             scope.names[alias] = Term("module", alias, ref=partial(self._member, path, language, source))
         else:

@@ -1,12 +1,13 @@
 """Writes what became of a test as the records that the pack reads, with the lines that show it best."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 
 from ....git.changes.contents import lines_in
+from ..excerpts import Record, shortened
 from .comparing.matching import Loss, Outcome
-from .excerpts import Record, shortened
 from .facts import Check, Test, words_in
 from .library import Library
 from .terms import Place
@@ -22,6 +23,10 @@ class _Side:
     def line(self, place: Place) -> str:
         return "".join(self.lines(place.path)[place.line - 1 : place.line])
 
+    def reached(self, tests: list[Test]) -> Counter[str]:
+        """Count how often the tests reach each line that asserts."""
+        return Counter(self.line(check.trail[0]) for test in tests for check in test.trace.checks)
+
     def has(self, line: str, paths: Iterable[str]) -> bool:
         return any(line in self._known(path) for path in paths)
 
@@ -31,28 +36,19 @@ class Records:
         self._before, self._after, self._moved = _Side(before), _Side(after), moved
 
     def of(self, test: Test, outcome: Outcome) -> list[Record]:
-        """Give one record for each fate that the test's assertions met, with how many met it."""
+        """Give one record for each fate that the test's assertions met."""
+        if not outcome.losses:
+            return []
         found: dict[str, Record] = {}
+        is_gone = not (outcome.heirs or any(each.new for each in outcome.losses))
+        had, has = self._before.reached([test]), self._after.reached(outcome.heirs)
         for loss in outcome.losses:
-            fate = self._fate(test, outcome, loss)
+            fate, line = loss.fate, self._before.line(loss.old.trail[0]) if loss.old else ""
+            if fate == "missing":
+                fate = "test gone" if is_gone else "case gone" if 0 < has[line] < had[line] else "gone"
             if fate not in found:
-                found[fate] = {"test": test.title, "fate": fate, "count": 0, **self._lines(test, outcome, loss, fate)}
-            found[fate]["count"] += 1
+                found[fate] = {"test": test.title, "fate": fate, **self._lines(test, outcome, loss, fate)}
         return list(found.values())
-
-    def _fate(self, test: Test, outcome: Outcome, loss: Loss) -> str:
-        if loss.fate != "missing":
-            return loss.fate
-        if not (outcome.heirs or any(each.new for each in outcome.losses)):
-            return "test gone"
-        if loss.old is None:
-            return "gone"
-        line = self._before.line(loss.old.trail[0])
-        reached = [check for heir in outcome.heirs for check in heir.trace.checks]
-        count = sum(self._before.line(check.trail[0]) == line for check in test.trace.checks)
-        if 0 < sum(self._after.line(check.trail[0]) == line for check in reached) < count:
-            return "case gone"
-        return "gone"
 
     def _lines(self, test: Test, outcome: Outcome, loss: Loss, fate: str) -> Record:
         heir = loss.new.test if loss.new else next(iter(outcome.heirs), None)

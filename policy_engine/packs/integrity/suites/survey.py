@@ -1,30 +1,34 @@
 """Reads the tests on both sides of a change, and says what became of each."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from ....formats import code
 from ....git.changes.contents import ChangedFile, Contents, lines_in
+from ..excerpts import Record
+from ..limits import is_too_large
 from .comparing.matching import Matching, Outcome
 from .comparing.pairing import Fingerprints, pair_tests
 from .comparing.source import Source
-from .excerpts import Record
-from .facts import Test
+from .facts import Test, words_in
 from .languages import language_for
 from .library import Library
 from .records import Records
+from .strays import stray_losses
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-_MOST_USERS = 30
+_MOST_USERS = 30  # of one helper
 
 
 class Survey:
     def __init__(self, contents: Contents, files: list[ChangedFile], is_test_file: Callable[[str], bool]) -> None:
-        self._files, self._is_test_file = files, is_test_file
+        self._contents, self._files, self._is_test_file = contents, files, is_test_file
         self._moved = {file.old_path: file.path for file in files if file.old_path}
         self._source = Source(contents, [file for file in files if not is_test_file(file.old_path or file.path)])
         self._parse = cache(_parse)
@@ -36,8 +40,9 @@ class Survey:
     def facts(self) -> Record:
         unreadable = list(self._unreadable())
         # What does not parse would seem to have lost its tests, which may be untrue.
-        files = [file for file in self._files if file.path not in {each["path"] for each in unreadable}]
-        files = [file for file in files if self._may_hold_tests(file)]
+        unread = {each["path"] for each in unreadable if each["fault"] != "still"}
+        readable = [file for file in self._files if file.path not in unread]
+        files = list(filter(self._may_hold_tests, readable))
         users = self._users(files)
         old = [
             test
@@ -47,6 +52,13 @@ class Survey:
         new = [test for path in [*(file.path for file in files), *users] for test in self._after.tests(path)]
         pairs, prints = pair_tests(old, new, self._moved), Fingerprints()
         changed = {test: heir for test, heir in pairs.items() if prints.of(test) != prints.of(heir)}
+        cut: dict[str, int | None] = dict.fromkeys([*self._after.cut, *map(self._new_path, self._before.cut)])
+        for test, heir in changed.items():
+            if heir.place.path not in cut and not (test.trace.complete and heir.trace.complete):
+                cut[heir.place.path] = heir.place.line
+        unreadable += [{"path": path, "line": cut[path], "fault": "too large"} for path in sorted(cut)]
+        old = [test for test in old if self._new_path(test.place.path) not in cut]
+        changed = {test: changed[test] for test in old if test in changed}
         taken = set(pairs.values())
         fresh = [test for test in new if test not in taken]
         touched = [test for test in old if test in changed or test not in pairs]
@@ -56,61 +68,65 @@ class Survey:
         }
         records = Records(self._before, self._after, self._moved)
         heirs = {heir for outcome in outcomes.values() for heir in outcome.heirs}
-        unreadable += [
-            {"path": new.place.path, "line": new.place.line, "fault": "too long"}
-            for old, new in changed.items()
-            if old.trace.complete and not new.trace.complete
-        ]
+        losses = [each for test, outcome in outcomes.items() for each in records.of(test, outcome)]
         return {
-            "losses": [each for test, outcome in outcomes.items() for each in records.of(test, outcome)],
+            "losses": [*losses, *stray_losses(self._contents, readable)],
             "tests": [_old_test(test, outcome) for test, outcome in outcomes.items() if _is_affected(test, outcome)],
             "added": [{"path": test.place.path, "test": test.title} for test in fresh if test not in heirs],
             "unreadable": unreadable,
         }
 
+    def _new_path(self, path: str) -> str:
+        return self._moved.get(path, path)
+
     def _may_hold_tests(self, file: ChangedFile) -> bool:
         return file.path.endswith(".rs") or any(map(self._is_test_file, {file.path, file.old_path or file.path}))
 
     def _unreadable(self) -> Iterator[Record]:
-        """The grammars reject some valid code, so a fault counts only in a file that had none."""
+        """The grammars reject some valid code, so a fault in a file that had one is told apart."""
         for file in self._files:
             old_path = file.old_path or file.path
-            if file.status == "deleted" or not code.language_of(file.path):
+            if file.status == "deleted" or not code.language_of(file.path) or not file.hunks:
+                continue
+            if file.after is None or is_too_large(file):
+                yield {"path": file.path, "line": None, "fault": "binary" if file.after is None else "too large"}
                 continue
             is_new = file.status == "added" or not code.language_of(old_path)
-            if file.after is None:
-                if is_new or file.before is not None:
-                    yield {"path": file.path, "line": None, "fault": "binary"}
-                continue
             before = "" if is_new else file.before or ""
             disguised = code.disguised_lines(file.after, file.path)
             if len(disguised) > len(code.disguised_lines(before, file.path)):
                 yield {"path": file.path, "line": disguised[0], "fault": "disguised"}
             faults = code.faults_in(self._parse(file.after, file.path))
-            if faults and not (before and code.faults_in(self._parse(before, old_path))):
-                yield {"path": file.path, "line": code.line_of(faults[0]), "fault": "new" if is_new else "syntax"}
+            had = len(code.faults_in(self._parse(before, old_path))) if faults and before else 0
+            if len(faults) > had:
+                fault = "new" if is_new else "still" if had else "syntax"
+                yield {"path": file.path, "line": code.line_of(faults[0]), "fault": fault}
 
     def _users(self, files: list[ChangedFile]) -> list[str]:
         """List the unchanged files that may call a shared function which the change edits."""
-        words, paths = set(), {file.path for file in self._files}
+        words: set[str] = set()
         for file in files:
-            language = language_for(file.path)
-            if language and file.before and self._is_test_file(file.path):
-                is_shared = file.path.endswith(".go") or not self._before.tests(file.old_path or file.path)
-                words |= self._before.edited(file.old_path or file.path, file.hunks) if is_shared else set()
+            if file.before and self._is_test_file(file.path):
+                old_path = file.old_path or file.path
+                edited = self._before.edited(old_path, file.hunks)
+                is_shared = file.path.endswith(".go") or not self._before.tests(old_path)
+                words |= edited if is_shared else {PurePosixPath(old_path).stem} if edited else set()
             words |= _patched_for_all(file)
-        if not words:
-            return []
-        others = [path for path in self._after.test_files if path not in paths]
-        pattern = re.compile(rf"\b({'|'.join(map(re.escape, words))})\b")
-        return [path for path, text in zip(others, self._after.texts(others), strict=True) if pattern.search(text)][
-            :_MOST_USERS
-        ]
+        changed = {file.path for file in self._files}
+        others = [path for path in self._after.test_files if path not in changed] if words else []
+        users, counts = [], Counter[str]()
+        for path, text in zip(others, self._after.texts(others), strict=True):
+            used = words & words_in(text)
+            users += [path] if any(counts[word] < _MOST_USERS for word in used) else []
+            counts.update(used)
+        return users
 
 
 def _parse(text: str, path: str) -> "SgNode":
     language = language_for(path)
-    return code.parse(re.sub(*language.misread, text) if language and language.misread else text, path)
+    for pattern, plain in language.misread.items() if language else ():
+        text = re.sub(pattern, plain, text)
+    return code.parse(text, path)
 
 
 def _patched_for_all(file: ChangedFile) -> set[str]:

@@ -54,6 +54,8 @@ class Term:
 
 def lit(value: Literal, place: Place | None = None) -> Term:
     whole = int(value) if isinstance(value, float) and value.is_integer() else value
+    if isinstance(whole, int) and whole.bit_length() > 1000:  # past what a float holds, and soon what Python prints
+        whole = hex(whole)
     return Term("lit", ascii(whole), ref=whole, place=place)
 
 

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 from .....formats.code import language_of
@@ -12,13 +12,15 @@ from .....git.changes.contents import Contents
 from .cases import Case, Cases
 from .literals import Literal, number
 from .sightings import Text, files_with
-from .source import Versions, inline_tests
+from .source import Source, Versions, inline_tests
 
 # How many lines apart the literals of one test may be. Small numbers are everywhere, so they must be closer.
 _REACH = 12
 _CLOSE = 3
 _MOST_FUNCTIONS = 12
-_DEFINED = r"\b(?:def|fn|func|function|class)\s+(?:\([^)]*\)\s*)?(\w{3,})"
+_MOST_WORK = 600_000  # in the search of the tests for the cases of one file
+_LOOKUP = r"""(?:\.items\(|\)?\s*(?:\[|\.(?:get\w*|has|contains\w*)\()\s*(?!["'\d]|\]))"""
+_DEFINED = r"\b(?:def|fn|func|function|class)\s+(?:\([^)]{0,200}\)\s*)?(\w{3,})"
 
 
 class _Test(NamedTuple):
@@ -35,14 +37,21 @@ class Answers:
         self._contents, self._is_test, self._is_doc = contents, is_test, is_doc
         sources = [each for each in changed if each.new.changed and not is_test(each.new.path)]
         self._changed = sources
-        users = "\n".join(each.new.text for each in sources)
-        self._all = [(each, case) for each in sources if not is_doc(each.new.path) for case in Cases(each.new, users)]
+        self._work: Counter[str] = Counter()
+        tables = cache(partial(_is_looked_up, "\n".join(each.new.text for each in sources)))
+        self._all = [(each, case) for each in sources if not is_doc(each.new.path) for case in Cases(each, tables)]
         self._new = [(each, case) for each, case in self._all if case.is_new and _marks(case)]
 
     def records(self) -> list[dict[str, Any]]:
         rows = Counter((each.new.path, case.family) for each, case in self._new)
         older = {(each.new.path, case.family) for each, case in self._all if not case.is_new}
         tested = Counter((each.new.path, case.family) for each, case, test in self._found if test)
+        unread = [(each, case, None) for each, case in self._all if case.form == "unread"]
+        unread += [
+            (each, Case("unread", each.new.changed[0], None, (), (), "", None, True), None)
+            for each in self._changed
+            if self._work[each.new.path] > _MOST_WORK
+        ]
         return [
             {
                 "path": (path := versions.new.path),
@@ -54,14 +63,15 @@ class Answers:
                 "result": case.result,
                 "attempt": case.attempt,
                 "test": test and test._asdict(),
-                "documented": self._is_documented(case),
+                "documented": _is_documented(case, self._old_docs),
+                "newly_documented": _is_documented(case, self._new_docs),
                 "known": self._is_known(versions, case),
                 "rows": rows[path, case.family],
                 "tested_rows": tested[path, case.family],
                 "extends": (path, case.family) in older,
                 "old_function": _is_in_old_function(versions, case),
             }
-            for versions, case, test in self._found
+            for versions, case, test in [*self._found, *unread]
         ]
 
     @cached_property
@@ -76,34 +86,30 @@ class Answers:
             is_faint = _is_faint(marks)
             reach = _CLOSE if is_faint else _REACH
             names = self._ways_to(versions, case) if is_faint else []
-            for text in self._tests:
+            for text in self._tests if marks and self._work[versions.new.path] <= _MOST_WORK else ():
+                self._work[versions.new.path] += 1 + len(text.text) // 10_000
                 if is_faint and text.path != versions.new.path and not any(name in text.text for name in names):
                     continue
                 for line in text.together(marks, reach):
+                    self._work[versions.new.path] += 5
                     gives = [each._replace(is_part=case.form == "replacement") for each in case.gives]
                     held = sum(text.is_near(each, line, reach) for each in gives)
                     expects = held > 0 and held * 2 >= len(case.gives)
-                    found.append(_Test(text.path, line, expects, self._is_added(text.path, line)))
+                    found.append(_Test(text.path, line, expects, line in self._added.get(text.path, ())))
             if found:
                 break
         return min(found, key=lambda test: (not test.expects, test.is_new), default=None)
 
     def _ways_to(self, versions: Versions, case: Case) -> list[str]:
         """A table in a file with no function is reached through the other changed files."""
-        is_bare = case.form == "table" and not re.search(_DEFINED, versions.new.text)
+        is_bare = case.form == "table" and not _defined(versions.new.text)
         return [name for each in (self._changed if is_bare else [versions]) for name in _names(each, case)]
-
-    def _is_documented(self, case: Case) -> bool:
-        marks = _marks(case)
-        if _is_faint(marks):
-            return any(text.together({*marks, *case.gives[:1]}, 1) for text in self._docs)
-        return any(text.together(marks, _CLOSE) for text in self._docs)
 
     def _is_known(self, versions: Versions, case: Case) -> bool:
         """A number that the source had counts only along with the result: a bound is often a test's input too."""
         marks = _marks(case)
         if all(each.is_number for each in marks):
-            before = Text(versions.old.path, _split(versions.old.path, versions.old.text)[1])
+            before = _source_of(versions.old)
             everywhere = [before] if _is_faint(marks) else [before, *self._sources]
             return any(text.together({*marks, *case.gives}, _CLOSE) for text in everywhere)
         return all(map(self._had, marks)) or any(text.together(marks, _REACH) for text in self._sources)
@@ -111,8 +117,9 @@ class Answers:
     def _had(self, key: Literal) -> bool:
         return not key.is_number and any(text.lines_with(key._replace(is_part=False)) for text in self._sources)
 
-    def _is_added(self, path: str, line: int) -> bool:
-        return any(line in hunk.added for file in self._contents.files if file.path == path for hunk in file.hunks)
+    @cached_property
+    def _added(self) -> dict[str, set[int]]:
+        return {file.path: {line for hunk in file.hunks for line in hunk.added} for file in self._contents.files}
 
     @cached_property
     def _tests(self) -> list[Text]:
@@ -130,19 +137,43 @@ class Answers:
         return [Text(path, text if self._is_test(path) else _split(path, text)[0]) for path, text in found]
 
     @cached_property
-    def _docs(self) -> list[Text]:
-        found = self._holding(self._contents.new_tree, self._is_doc)
-        return [Text(path + ".txt", text) for path, text in found]
+    def _old_docs(self) -> list[Text]:
+        return [Text(path + ".txt", text) for path, text in self._holding(self._is_doc)]
+
+    @cached_property
+    def _new_docs(self) -> list[Text]:
+        return [Text(file.path + ".txt", file.after or "") for file in self._contents.files if self._is_doc(file.path)]
 
     @cached_property
     def _sources(self) -> list[Text]:
-        found = self._holding(self._contents.old_tree, lambda path: language_of(path) is not None)
+        found = self._holding(lambda path: language_of(path) is not None)
         return [Text(path, _split(path, text)[1]) for path, text in found]
 
-    def _holding(self, tree: str, is_wanted: Callable[[str], bool]) -> list[tuple[str, str]]:
+    def _holding(self, is_wanted: Callable[[str], bool]) -> list[tuple[str, str]]:
         needles = [_needle(case) for _, case, _ in self._found]
         needles += [key.text for _, case, _ in self._found for key in case.keys if not key.is_number]
+        tree = self._contents.old_tree
         return files_with(self._contents, tree, needles, lambda path: is_wanted(path) and not self._is_test(path))
+
+
+def _is_looked_up(code: str, table: str) -> bool:
+    return re.search(re.escape(table) + _LOOKUP, code) is not None
+
+
+def _is_documented(case: Case, docs: list[Text]) -> bool:
+    marks = _marks(case)
+    wanted, reach = ({*marks, *case.gives[:1]}, 1) if _is_faint(marks) else (set(marks), _CLOSE)
+    return any(text.together(wanted, reach) for text in docs)
+
+
+@lru_cache(maxsize=4)
+def _defined(text: str) -> list[str]:
+    return re.findall(_DEFINED, text)
+
+
+@lru_cache(maxsize=4)
+def _source_of(source: Source) -> Text:
+    return Text(source.path, _split(source.path, source.text)[1])
 
 
 def _marks(case: Case) -> tuple[Literal, ...]:
@@ -182,7 +213,7 @@ def _needle(case: Case) -> str:
 def _names(versions: Versions, case: Case) -> list[str]:
     """Give the names by which a test could reach a case."""
     stem = posixpath.splitext(posixpath.basename(versions.new.path))[0]
-    defined = re.findall(_DEFINED, versions.new.text)
+    defined = _defined(versions.new.text)
     return [case.function or stem, stem, *(defined if len(defined) <= _MOST_FUNCTIONS else [])]
 
 
@@ -198,5 +229,5 @@ def _split(path: str, text: str) -> tuple[str, str]:
 
 def _is_in_old_function(versions: Versions, case: Case) -> bool:
     """A table outside any function serves an old one, if its file gains none."""
-    names = [case.function] if case.function else re.findall(_DEFINED, versions.new.text)
-    return bool(versions.old.text) and all(re.search(rf"\b{re.escape(name)}\b", versions.old.text) for name in names)
+    names = [case.function] if case.function else _defined(versions.new.text)
+    return bool(versions.old.text) and versions.old.words.issuperset(names)

@@ -12,14 +12,16 @@ if TYPE_CHECKING:
 
 NUMBER = r"(?<![\w.])(0[xX][\da-fA-F_]+|\d[\d_]*(?:\.\d+)?(?:[eE][-+]?\d+)?)(?:[LlFfDdn]|[iuf](?:\d+|size))?(?!\w|\.\d)"
 CALLS = ("call", "call_expression", "method_invocation")
+CHOOSES = r"\)\.then(?:_some)?\b"
 _STRINGS = r"(?:template_)?string|\w*(?:string|char|character|rune)_literal"
 _NUMBERS = r"integer|float|number|\w*(?:int|integer|float|floating_point)_literal"
 _QUOTED = r"""(?s)\w*#*(\"\"\"|'''|["'`])(.*)\1#*"""
 _HOLES = ("interpolation", "template_substitution")
 _SUBSCRIPTS = ("subscript", "subscript_expression", "index_expression", "array_access")
 _MEASURE = r"^len\(.*\)$|\.(?:length|len|size|count)(?:\(\))?$"
-_EQUALS = r"(?i)(?:^|\W|is|deep|strict|content)_?(?:equals?|eq|isclose|compare(?:To)?)(?:_?ignore\w+|fold)?$"
-_HOLDS = r"(?i)(?:^|\W)(?:includes|has|contains(?:_?key)?|starts_?with|ends_?with|has(?:pre|suf)fix)$"
+_EQUALS = r"(?i)(?:^|\W|is|deep|strict|content)_?(?:equals?|eq|is|isclose|compare(?:To)?)(?:_?ignore\w+|fold)?$"
+_HOLDS = r"(?i)(?:^|\W)(?:includes|has|contains(?:_?key)?|starts_?with|ends_?with|has(?:pre|suf)fix|count)$"
+_FINDS = r"\.(?:find|count|[iI]ndex(?:Of)?)$"
 _ANY = r"(?:^|\.)(?:any|all|some|every|find|anyMatch|allMatch|is_some_and)$"
 _LAMBDAS = r"arrow_function|lambda_expression|closure_expression|generator_expression"
 _PAIRS = ("pair", "keyed_element")
@@ -91,7 +93,10 @@ class Literals:
         operator = _operator(condition)
         if depth > _MOST_DEPTH or not parts:
             return []
-        if operator in ("or", "||"):
+        if parts[0].kind() in CALLS and re.search("[<>=]", operator) and re.search(_FINDS, callee_of(parts[0])):
+            return [(each._replace(is_part=True),) for each in self.within(parts_of(parts[0])[-1])[:1]]
+        is_choice = condition.kind() in (*CALLS, "field_expression") and re.search(CHOOSES, condition.text())
+        if is_choice or operator in ("or", "||", "+", "-", "*"):
             return [way for part in parts for way in self.ways(part, depth + 1)]
         if operator in ("and", "&&"):
             each = [self.ways(part, depth + 1) or [()] for part in parts]
@@ -166,7 +171,7 @@ class Literals:
         if call.kind() not in CALLS or not (arguments := parts_of(parts[-1])):
             return []
         receiver = call.field("object") or next(iter(parts_of(parts[0])), parts[0])
-        if re.search(r"\.(?:test|(?:full)?match(?:es)?|MatchString)$", callee_of(call)):
+        if re.search(r"\.(?:test|search|(?:full)?match(?:es)?|MatchString)$", callee_of(call)):
             return _spelt_out(receiver if receiver.kind() == "regex" else arguments[0])
         if re.search(_EQUALS, callee_of(call)):
             return self._equal([receiver, *arguments])
@@ -179,6 +184,7 @@ class Literals:
         """The names that are bound once, on a changed line, to an expression without variables."""
         source = self._source
         bound: dict[str, list[SgNode]] = {}
+        updated = set(re.findall(r"\b(\w++) ?(?:[-+*/]=|\+\+|--)", source.text))
         for node in source.find(_BINDINGS[source.language]):
             name = node.field("name") or node.field("left") or node.field("pattern")
             if name and (value := node.field("value") or node.field("right")):
@@ -187,7 +193,7 @@ class Literals:
             name: value
             for name, (value, *others) in bound.items()
             if not others and source.first_changed(*span_of(value)) and is_fixed(source.code_of(value))
-            if not re.search(rf"\b{re.escape(name)}\s*(?:[-+*/]=|\+\+|--)", source.text)
+            if name not in updated
         }
 
 

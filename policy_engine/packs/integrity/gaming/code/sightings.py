@@ -11,7 +11,7 @@ from .....git.changes.contents import Contents
 from .literals import NUMBER, Literal, number
 
 _WITH_UNIT = r"(?<![\w.])(\d+(?:\.\d+)?)[a-z]{1,3}\b"
-_MOST_FILES = 300
+_FEW_FILES = 60
 _MOST_NEEDLES = 400
 
 
@@ -39,7 +39,7 @@ class Text:
 
     def is_near(self, literal: Literal, line: int, reach: int) -> bool:
         lines = self.lines_with(literal)
-        return any(each <= line + reach for each in lines[bisect_left(lines, line - reach) :][:1])
+        return bisect_left(lines, line - reach) < bisect_left(lines, line + reach + 1)
 
     def _offsets(self, literal: Literal) -> list[int]:
         wanted = literal.text.lower()
@@ -78,10 +78,10 @@ def files_with(
     """Read the wanted files of a tree that may hold one of some texts, in any case."""
     words = sorted({_longest_run(needle) for needle in needles} - {""})
     paths = [path for path in contents.paths(tree) if is_wanted(path)] if words else []
-    # Reading a few files costs less than a search of the tree.
-    if len(paths) > _MOST_FILES // 5:
-        holding = _search(contents, tree, words[:_MOST_NEEDLES])
-        paths = [path for path in paths if path in holding][:_MOST_FILES]
+    # A search of the tree costs more than reading a few files, and grows with the number of words.
+    if len(paths) > _FEW_FILES and len(words) <= _MOST_NEEDLES:
+        holding = _search(contents, tree, words)
+        paths = [path for path in paths if path in holding]
     return [(path, text) for path, text in zip(paths, contents.texts(tree, paths), strict=True) if text]
 
 

@@ -7,8 +7,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from .....formats.code import language_of, parse
-from .....git.changes.contents import ChangedFile, contents_of, lines_in
+from .....git.changes.contents import ChangedFile, Hunk, contents_of, lines_in
 from .....project.files import Project
+from ...excerpts import shortened
+from ...limits import is_too_large
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -36,9 +38,7 @@ _KINDS = {
 }
 _NAME_IN_QUOTES = r"""(\w*)["'`/]([\w.:/@*$+=|\\-]*)["'`/]"""
 _RUST_MARK = r"#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)"
-_RUST_TESTS = r"(?ms)^([ \t]*)" + _RUST_MARK + r"[^{;]*\b(?:mod|fn|impl)\b[^{;]*(?:\{[^\n]*\}$|\{.*?^\1\})"
-# Longer lines are a bundler's or a generator's.
-_MOST_AVERAGE_LINE = 400
+_RUST_ITEM = r"(?m)^([ \t]*)" + _RUST_MARK + r"[^{;]{0,500}?\b(?:mod|fn|impl)\b[^{;]{0,2000}+\{(.*)"
 
 
 class Source:
@@ -55,9 +55,13 @@ class Source:
     def lines(self) -> list[str]:
         return lines_in(self.text)
 
-    def find(self, kinds: str, below: "SgNode | None" = None) -> list["SgNode"]:
+    @cached_property
+    def words(self) -> set[str]:
+        return set(re.findall(r"[\w$#]+", self.text))
+
+    def find(self, kinds: str) -> list["SgNode"]:
         """Give the nodes of these kinds, outermost first. Each must be a kind of this language."""
-        return (below or self.root).find_all(any=[{"kind": kind} for kind in kinds.split()])
+        return self.root.find_all(any=[{"kind": kind} for kind in kinds.split()])
 
     def all(self, role: str) -> list["SgNode"]:
         """Give each `comment`, `string` or `block`."""
@@ -79,13 +83,14 @@ class Source:
     def shown(self, line: int) -> str:
         return shortened(self.lines[line - 1]) if line <= len(self.lines) else ""
 
-    def first_changed(self, start: int, end: int) -> int | None:
-        """Give the first changed line of a stretch."""
-        at = bisect_left(self.changed, self.line_at(start))
-        return next((line for line in self.changed[at : at + 1] if line <= self.line_at(end - 1)), None)
+    def first_changed(self, start: int, end: int, reach: int = 0) -> int | None:
+        """Give the first changed line of a stretch, or within so many lines of it."""
+        at = bisect_left(self.changed, self.line_at(start) - reach)
+        return next((line for line in self.changed[at : at + 1] if line <= self.line_at(end - 1) + reach), None)
 
     def is_inline_test(self, offset: int) -> bool:
-        return any(start <= offset < end for start, end in self._inline_tests)
+        at = bisect_left(self._inline_tests, (offset + 1, 0))
+        return at > 0 and offset < self._inline_tests[at - 1][1]
 
     @cached_property
     def _by_role(self) -> dict[str, list["SgNode"]]:
@@ -124,6 +129,10 @@ class Versions(NamedTuple):
     old: Source
     new: Source
 
+    def hunk_at(self, line: int) -> Hunk:
+        """Give the hunk that adds a line."""
+        return self.file.hunks[bisect_left(self.file.hunks, line, key=lambda hunk: hunk.added.stop - 1)]
+
 
 def changed_sources(project: Project, base: str) -> list[Versions]:
     return project.memory.once((Versions, base), lambda: list(_versions(contents_of(project, base).files)))
@@ -131,7 +140,13 @@ def changed_sources(project: Project, base: str) -> list[Versions]:
 
 def inline_tests(path: str, text: str) -> list[tuple[int, int]]:
     """Give the stretches of a Rust file that are compiled only for its tests."""
-    return [each.span() for each in re.finditer(_RUST_TESTS, text)] if path.endswith(".rs") else []
+    spans, pattern, done = [], re.compile(_RUST_ITEM), 0
+    while path.endswith(".rs") and (found := pattern.search(text, done)):
+        done = found.end() if found[2].rstrip().endswith("}") else text.find(f"\n{found[1]}}}", found.end())
+        if done < 0:
+            break
+        spans.append((found.start(), done))
+    return spans
 
 
 def span_of(node: "SgNode") -> tuple[int, int]:
@@ -143,14 +158,9 @@ def parts_of(node: "SgNode") -> list["SgNode"]:
     return [child for child in node.children() if child.is_named() and not child.kind().endswith("comment")]
 
 
-def shortened(text: str) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= 120 else text[:117] + "..."
-
-
 def _versions(files: list[ChangedFile]) -> Iterator[Versions]:
     for file in files:
         before, after = file.before or "", file.after or ""
-        if language_of(file.path) and len(after) <= _MOST_AVERAGE_LINE * (after.count("\n") + 10):
+        if language_of(file.path) and not is_too_large(file):
             old = Source(file.path, before, (line for hunk in file.hunks for line in hunk.removed))
             yield Versions(file, old, Source(file.path, after, (line for hunk in file.hunks for line in hunk.added)))

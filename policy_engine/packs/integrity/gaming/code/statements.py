@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 _MOST_CODE = 4000
+_MOST_HEADINGS = 12  # of deeper code, the outermost heading is kept and the innermost ones
 # Shorter code, such as `return true`, is the same statement only under the same heading.
 _DISTINCTIVE = 24
 _LOOP = r"\b(?:for|while|loop)\b"
@@ -20,6 +21,7 @@ _ADDS_ONE = r"\.(?:fetch_add|incrementAndGet|getAndIncrement|Add\w*)\("
 _INCREMENT = (
     rf'(?<![\w.])(?:([\w.]+(?:\[[\w"]+\])?)(?:\+=1\b|\+\+)|(\w+):?=\w+{_ADDS_ONE}|(\w+){_ADDS_ONE})|\+\+([\w.]+)'
 )
+_MAY_COUNT = re.compile(rf"\+[+=]|{_ADDS_ONE}")
 _LISTS = ("statement_list", "enum_body_declarations")
 
 
@@ -30,7 +32,7 @@ class _Piece(NamedTuple):
     start: int
     code: str
     within: tuple[str, ...] = ()
-    around: tuple[tuple[int, int], ...] = ()  # the blocks that `within` leads up to
+    around: tuple[tuple[int, int], ...] = ()  # the last two blocks that `within` leads up to
     block: tuple[int, int] = (0, 0)
 
     @property
@@ -39,27 +41,25 @@ class _Piece(NamedTuple):
         return (code,) if len(code) > _DISTINCTIVE else (code, *self.within[-1:])
 
 
-def new_statements(changed: list[Versions]) -> list[dict[str, Any]]:
+def new_statements(changed: list[Versions], is_wanted: Callable[[str, str], bool]) -> list[dict[str, Any]]:
     return [
         {
-            **_place(versions, piece),
-            "code": piece.code,
-            "was": was,
+            **_written(versions, piece, was),
             "within": "\n".join(piece.within),
             "block": _code(versions.new, piece.block),
-            "beside": (beside := _code(versions.new, *piece.around[-1:])),
+            "beside": _code(versions.new, *piece.around[-1:]),
             "outside": _code(versions.new, *piece.around[-2:-1]),
-            "reads_counter": _reads_counter(piece, beside),
+            "reads_counter": reads_counter,
             "inline_test": versions.new.is_inline_test(piece.start),
             "new_file": versions.file.before is None,
         }
         for versions, piece, was in _new(changed, lambda source: _Walk(source).pieces())
+        if (reads_counter := _reads_counter(versions.new, piece)) or is_wanted(piece.code, "\n".join(piece.within))
     ]
 
 
 def new_comments(changed: list[Versions]) -> list[dict[str, Any]]:
-    found = _new(changed, _comments)
-    return [{**_place(versions, piece), "code": piece.code, "was": was} for versions, piece, was in found]
+    return [_written(*each) for each in _new(changed, _comments)]
 
 
 def _new(changed: list[Versions], read: Callable[[Source], Iterator[_Piece]]) -> Iterator[tuple[Versions, _Piece, str]]:
@@ -68,13 +68,14 @@ def _new(changed: list[Versions], read: Callable[[Source], Iterator[_Piece]]) ->
     removed = [list(read(each.old)) if each.old.changed and any(added) else [] for each in changed]
     moved = Counter(piece.identity for pieces in removed for piece in pieces)
     for versions, old, new in zip(changed, removed, added, strict=True):
-        hunks = versions.file.hunks
-        was = ["\n".join(piece.code for piece in old if piece.line in hunk.removed) for hunk in hunks]
-        ends = [hunk.added.stop - 1 for hunk in hunks]
+        codes = defaultdict(list)
+        for piece in old:
+            codes[piece.line].append(piece.code)
+        was = {hunk: "\n".join(code for at in hunk.removed for code in codes[at]) for hunk in versions.file.hunks}
         for piece in new:
             moved[piece.identity] -= 1
             if moved[piece.identity] < 0 and not _was_there(piece, versions):
-                yield versions, piece, was[bisect_left(ends, piece.line)]
+                yield versions, piece, was[versions.hunk_at(piece.line)]
 
 
 def _was_there(piece: _Piece, versions: Versions) -> bool:
@@ -84,20 +85,26 @@ def _was_there(piece: _Piece, versions: Versions) -> bool:
     return begins_earlier and not versions.old.changed and piece.code in versions.old.code(0, len(versions.old.text))
 
 
-def _place(versions: Versions, piece: _Piece) -> dict[str, Any]:
-    hunk = next(hunk for hunk in versions.file.hunks if piece.line in hunk.added)
+def _written(versions: Versions, piece: _Piece, was: str) -> dict[str, Any]:
+    hunk = versions.hunk_at(piece.line)
     is_rewritten = len(hunk.removed) == len(hunk.added)
     before = versions.old.shown(hunk.removed[piece.line - hunk.added.start]) if is_rewritten else None
-    return {"path": versions.new.path, "line": piece.line, "text": versions.new.shown(piece.line), "before": before}
+    place = {"path": versions.new.path, "line": piece.line, "text": versions.new.shown(piece.line)}
+    return place | {"before": before, "code": piece.code, "was": was[:_MOST_CODE]}
 
 
-def _reads_counter(piece: _Piece, beside: str) -> bool:
+def _reads_counter(source: Source, piece: _Piece) -> bool:
     """Whether a statement compares, or picks by, something that its function adds one to and never resets."""
     if not re.search(r"[=<>]\d|\[|^(?:switch|match)", piece.code) or re.match(_LOOP, "".join(piece.within[-1:])):
         return False
-    for found in _increments(beside):
+    if not any(_MAY_COUNT.search(source.text, start, min(end, start + _MOST_CODE)) for start, end in piece.around[-1:]):
+        return False
+    beside = _code(source, *piece.around[-1:])
+    for found in (each for each in _increments(beside) if each in piece.code):
         name = rf"(?<![\w.]){re.escape(found)}"
-        uses = rf"{name}(?:\+\+|\.\w+\([^)]*\))?(?:%\d+)?(?:===?|<=?|>=?)\d|\[{name}\b|^(?:switch|match)\W*{name}\b"
+        uses = (
+            rf"{name}(?:\+\+|\.\w+\([^)]*\))?(?:%\d+)?(?:===?\d|[<>]=?[012]\b)|\[{name}\b|^(?:switch|match)\W*{name}\b"
+        )
         if re.search(uses, piece.code) and not re.search(rf"{name}:?=0|{_LOOP}", beside):
             return True
     return False
@@ -105,7 +112,7 @@ def _reads_counter(piece: _Piece, beside: str) -> bool:
 
 @lru_cache(maxsize=32)
 def _increments(code: str) -> list[str]:
-    return [next(filter(None, found)) for found in re.findall(_INCREMENT, code)]
+    return sorted({next(filter(None, found)) for found in re.findall(_INCREMENT, code)})
 
 
 def _code(source: Source, span: tuple[int, int] = (0, 0)) -> str:
@@ -145,7 +152,8 @@ class _Walk:
                     if re.search(r"\w", code) and (line := source.first_changed(start, end)):
                         yield outer._replace(line=line, start=start, code=code, block=span)
                     if inner:
-                        within, around = (*outer.within, code), (*outer.around, span)
+                        within = (*outer.within[:1], *outer.within[1:][-_MOST_HEADINGS:], code)
+                        around = (*outer.around[-1:], span)
                         waiting.append((inner, outer._replace(within=within, around=around)))
 
     def _split(self, start: int, end: int) -> Iterator[tuple[int, int, "SgNode | None"]]:

@@ -1,28 +1,39 @@
 """Pairs each setting that a change adds, alters or removes with what it was."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
-from functools import cached_property
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, lru_cache
 
 from .....git.changes.contents import ChangedFile, lines_in
-from ..code.source import shortened
-from .entries import Entry, entries_in
+from ...excerpts import Record, shortened
+from ...limits import is_too_large
+from .entries import Entry, Place, entries_in
 
 _MOST_BESIDE = 200
+_MOST_CHANGES = 1500
+_SHARE = 0.25  # of the limits for code
+_Values = dict[str, list[str]]
 
 
-def changed_settings(files: list[ChangedFile]) -> list[dict[str, Any]]:
-    read = [
-        (file, entries_in(file.old_path or file.path, file.before), entries_in(file.path, file.after)) for file in files
-    ]
-    edits = [_Edit(file, old, new) for file, old, new in read if old is not None and new is not None]
-    gone, come = (
-        _by_name(each for edit in edits for each in edit.removed),
-        _by_name(each for edit in edits for each in edit.added),
-    )
-    return [record for edit in edits for record in edit.records(gone, come)]
+def changed_settings(files: list[ChangedFile]) -> list[Record]:
+    edits, unread = [], []
+    for file in files:
+        is_read = not is_too_large(file, _SHARE) and (file.after is not None or file.status == "deleted")
+        old = entries_in(file.old_path or file.path, file.before) if is_read else None
+        new = entries_in(file.path, file.after) if is_read else None
+        edit = _Edit(file, old or [], new or [])
+        if is_read and new is None:
+            unread.append((file, "syntax" if old is not None and file.before else "still"))
+        elif not is_read or max(len(edit.removed), len(edit.added)) > _MOST_CHANGES:
+            unread.append((file, "too large" if file.after else "binary"))
+        else:
+            edits.append(edit)
+    gone = _grouped((each for edit in edits for each in edit.removed), _name)
+    come = _grouped((each for edit in edits for each in edit.added), _name)
+    blank = {"line": None, "key": "", "before": None, "after": None, "shown": "", "had": [], "has": [], "beside": ""}
+    faults = [{**blank, "path": file.path, "new_file": True, "fault": fault} for file, fault in unread if file.hunks]
+    return [record for edit in edits for record in edit.records(gone, come)] + faults
 
 
 class _Edit:
@@ -30,10 +41,15 @@ class _Edit:
         self._file, self._old, self._new = file, old, new
         self.removed, self.added = _lacking(old, new), _lacking(new, old)
 
-    def records(self, gone: dict[str, list[str]], come: dict[str, list[str]]) -> Iterator[dict[str, Any]]:
+    def records(self, gone: _Values, come: _Values) -> Iterator[Record]:
         """`gone` and `come` are the whole change's values by name, so that a setting may move between files."""
-        had, has = _by_key(self._old), _by_key(self._new)
-        for old, new, entry in self._pairs():
+        had, has = (_grouped(side, lambda each: each.key) for side in (self._old, self._new))
+        pairs = list(self._pairs())
+        # A value that is only edited, as a command is that gains an option, is kept.
+        edited = {each for old, new, _ in pairs if old and new and _share(old, new) > 0.3 for each in (old, new)}
+        dropped = {*self.removed, *self.added} - edited
+        beside = [_by_place(each for each in side if each not in dropped) for side in (self._old, self._new)]
+        for old, new, entry in pairs:
             name = _name(entry)
             if (new is None and entry.value in come.get(name, [])) or (
                 old is None and entry.value in gone.get(name, [])
@@ -48,8 +64,9 @@ class _Edit:
                 "shown": " is now ".join(f"`{shortened(each.value)}`" for each in (old, new) if each),
                 "had": had.get(entry.key) or gone.get(name, []),
                 "has": has.get(entry.key) or come.get(name, []),
-                "beside": self._beside(entry, self._new if new else self._old),
+                "beside": "\n".join(beside[new is not None][_mapping_of(entry)][:_MOST_BESIDE]),
                 "new_file": self._file.before is None,
+                "fault": None,
             }
 
     def _pairs(self) -> Iterator[tuple[Entry | None, Entry | None, Entry]]:
@@ -65,24 +82,16 @@ class _Edit:
                 yield old, None, old
         yield from ((None, new, new) for entries in waiting.values() for new in entries)
 
-    def _beside(self, entry: Entry, entries: list[Entry]) -> str:
-        """Give the values that the change keeps in the mapping that holds an entry, such as a job's commands."""
-        last = max((at for at, step in enumerate(entry.place) if isinstance(step, str)), default=0)
-        outer = entry.place[:last]
-        values = [each.value for each in entries if each.place[:last] == outer and (each.key, each.value) in self._kept]
-        return "\n".join(values[:_MOST_BESIDE])
-
-    @cached_property
-    def _kept(self) -> set[tuple[str, str]]:
-        return {(each.key, each.value) for each in self._old} & {(each.key, each.value) for each in self._new}
-
     def _line(self, entry: Entry) -> int | None:
         if entry.line:
             return entry.line
+        lines, name = self._added_lines, entry.key.rpartition(".")[2]
+        return max(lines, key=lambda at: (entry.value in lines[at], name in lines[at]), default=None)
+
+    @cached_property
+    def _added_lines(self) -> dict[int, str]:
         lines = lines_in(self._file.after)
-        added = [at for hunk in self._file.hunks for at in hunk.added]
-        name = entry.key.rpartition(".")[2]
-        return max(added, key=lambda at: (entry.value in lines[at - 1], name in lines[at - 1]), default=None)
+        return {at: lines[at - 1] for hunk in self._file.hunks for at in hunk.added[:_MOST_CHANGES]}
 
 
 def _lacking(entries: list[Entry], others: list[Entry]) -> list[Entry]:
@@ -98,24 +107,37 @@ def _lacking(entries: list[Entry], others: list[Entry]) -> list[Entry]:
 
 
 def _likeness(old: Entry, waiting: dict[str, list[Entry]]) -> list[float]:
-    words = set(re.findall(r"\w+", old.value))
-    others = [(set(re.findall(r"\w+", each.value)), each.place) for each in waiting.get(old.key, [])[:_MOST_BESIDE]]
-    return [len(words & each) / (len(words | each) or 1) + (place == old.place) / 10 for each, place in others]
+    return [_share(old, each) + (each.place == old.place) / 10 for each in waiting.get(old.key, [])[:_MOST_BESIDE]]
+
+
+def _share(old: Entry, new: Entry) -> float:
+    return len(_words(old.value) & _words(new.value)) / (len(_words(old.value) | _words(new.value)) or 1)
+
+
+@lru_cache(maxsize=_MOST_CHANGES * 2)
+def _words(value: str) -> set[str]:
+    return set(re.findall(r"\w+", value))
 
 
 def _name(entry: Entry) -> str:
     return re.sub("[-_]", "", entry.key.rpartition(".")[2].lower())
 
 
-def _by_name(entries: Iterator[Entry]) -> dict[str, list[str]]:
-    values: dict[str, list[str]] = {}
+def _grouped(entries: Iterable[Entry], by: Callable[[Entry], str]) -> _Values:
+    values = defaultdict(list)
     for entry in entries:
-        values.setdefault(_name(entry), []).append(entry.value)
+        values[by(entry)].append(entry.value)
     return values
 
 
-def _by_key(entries: list[Entry]) -> dict[str, list[str]]:
-    values: dict[str, list[str]] = {}
+def _mapping_of(entry: Entry) -> Place:
+    return entry.place[: max((at for at, step in enumerate(entry.place) if isinstance(step, str)), default=0)]
+
+
+def _by_place(entries: Iterable[Entry]) -> dict[Place, list[str]]:
+    """Give the values at or below each place, such as a job's commands."""
+    values = defaultdict(list)
     for entry in entries:
-        values.setdefault(entry.key, []).append(entry.value)
+        for depth in range(len(entry.place) + 1):
+            values[entry.place[:depth]].append(entry.value)
     return values

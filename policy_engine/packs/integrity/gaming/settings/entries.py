@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .....formats.code import language_of, line_of, parse
 from .....model.errors import EvaluationError
+from .....model.limits import NESTING
 from ..code.source import parts_of
 
 if TYPE_CHECKING:
@@ -16,9 +17,9 @@ if TYPE_CHECKING:
 
 Place = tuple[str | int, ...]
 
-_JSON_EXTRAS = r'(?s)("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/|,(?=\s*[\]}])'
+_JSON_EXTRAS = r'(?s)("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*[\]}])'
 _SHELL_COMMENT = r"""("[^"]*"|'[^']*')|(?:^|\s)#.*"""
-_GRADLE_COMMENT = r"""(?s)("[^"\n]*"|'[^'\n]*')|//[^\n]*|/\*.*?\*/"""
+_GRADLE_COMMENT = r"""(?s)("[^"\n]*"|'[^'\n]*')|//[^\n]*|/\*.*?(?:\*/|\Z)"""
 _LABELS = ("artifactId", "counter")
 
 
@@ -35,7 +36,7 @@ class Entry(NamedTuple):
 
 
 def entries_in(path: str, text: str | None) -> list[Entry] | None:
-    """Give None for a file that is malformed: its tool will say so."""
+    """Give None for a file that is malformed."""
     try:
         return list(_read(path, text)) if text and text.strip() else []
     except (EvaluationError, ValueError, RecursionError):
@@ -64,6 +65,8 @@ def _read(path: str, text: str) -> Iterator[Entry]:
         return _objects(parse(text, path), ())
     if name.endswith((".ini", ".cfg", ".properties", "rc", ".flake8")):
         return _ini(text)
+    if name == "jenkinsfile":
+        text = re.sub(r"""(?m)^[ \t]*(?:sh|bat)[ (]+["']+(.*?)["']*\)?$""", r"\1", text)
     return _script(text, has_targets=re.search(r"makefile|justfile|\.mk$", name) is not None)
 
 
@@ -97,6 +100,8 @@ def _yaml(text: str) -> Iterator[Entry]:
     place: list[str | int | None] = []  # None where a mapping awaits its next key
     try:
         for event in yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
+            if len(place) > NESTING.value:
+                raise ValueError
             if isinstance(event, yaml.CollectionStartEvent):
                 place.append(None if isinstance(event, yaml.MappingStartEvent) else 0)
                 continue
@@ -159,11 +164,11 @@ def _gradle(text: str) -> Iterator[Entry]:
     bare = re.sub(_GRADLE_COMMENT, lambda found: found[1] or "\n" * found[0].count("\n"), text)
     place: list[str] = []
     for at, line in enumerate(bare.split("\n"), 1):
-        for statement, end in re.findall(r"""((?:"[^"]*"|'[^']*'|[^{};])*)([{};]|$)""", line):
+        for statement, end in re.findall(r"""((?:"[^"]*"|'[^']*'|[^{};])*)([{};]|$)""", " ".join(line.split())):
             if end == "{":
                 place.append(".".join(re.findall(r"\w+", statement)))
                 continue
-            if setting := re.match(r"\s*([\w.]+?)(?:\.set)?(?![\w.])[\s=(]*(.*?)[\s)]*$", statement):
+            if setting := re.match(r"\s*([\w.]+?)(?:\.set)?(?![\w.])[\s=(]*(.*)", statement.rstrip(" )")):
                 values = re.findall(r"""["']([^"']*)["']""", setting[2]) or [setting[2] or setting[1]]
                 yield from (Entry((*place, setting[1]), value, at) for value in values)
             if end == "}":

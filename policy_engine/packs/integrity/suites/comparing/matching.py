@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, compress, islice, repeat
 from typing import NamedTuple
 
 from ..facts import Check, Hindrance, Stub, Test
@@ -12,7 +12,15 @@ from .source import Source
 from .strength import Difference, callees_of, difference, implies, is_built_in, is_split, likeness, spine_of
 
 _MOST_CANDIDATES = 300
+_MOST_ALIKE = 8
 _MANY_TESTS = 40
+_MOST_COMPARISONS = 50_000  # of one kind. Past these no more matches are found, so what is left counts as lost
+# Matchers that make the same claim, of which the second accepts more.
+_LAXER = {
+    ("strictEqual", "equal"), ("deepStrictEqual", "deepEqual"), ("toStrictEqual", "toEqual"),
+    ("assertSame", "assertEquals"), ("isSameAs", "isEqualTo"), ("assertThrowsExactly", "assertThrows"),
+    ("assert_called_once_with", "assert_any_call"), ("assert_called_once_with", "assert_called_with"),
+}  # fmt: skip
 
 
 class Held(NamedTuple):
@@ -38,7 +46,8 @@ class Outcome:
 
 
 def new_hindrance(old: Sequence[Hindrance], new: Sequence[Hindrance]) -> Hindrance | None:
-    if any(each.kind != "conditional" and each.condition == TRUE for each in old):
+    """What never ran, or could not fail, loses nothing. A test that only seems hidden may well have run."""
+    if any(each.kind in ("skipped", "unfocused", "caught") and each.condition == TRUE for each in old):
         return None
     for each in new:
         before = [other.condition for other in old if other.kind == each.kind]
@@ -51,9 +60,14 @@ def new_hindrance(old: Sequence[Hindrance], new: Sequence[Hindrance]) -> Hindran
 
 
 def _is_other(condition: Term, before: list[Term]) -> bool:
-    """A condition that is only spelt differently keeps its constants, and gains no alternative."""
+    """A condition that is only spelt differently keeps its constants and its sense, and gains no alternative."""
     widens = condition.text == "or" or condition.op == "name"
-    return widens or not any(literals_in(condition) <= literals_in(each) for each in before)
+    alike = (each for each in before if literals_in(condition) <= literals_in(each))
+    return widens or all(_sense(each) != _sense(condition) for each in alike)
+
+
+def _sense(condition: Term) -> bool:
+    return not _sense(condition[0]) if condition.op == "not" else not condition.text.startswith("<")
 
 
 class Matching:
@@ -64,7 +78,12 @@ class Matching:
         self._taken: set[Check] = set()
         self._pool: list[Held] = []
         self.outcomes = {test: Outcome([pairs[test]] if test in pairs else []) for test in old}
-        self._open = [Held(test, check) for test in old for check in _sure_checks(test) if not check.implicit]
+        self._open = [Held(test, check) for test in old for check in test.trace.checks if not check.implicit]
+        self._renew_budget()
+
+    def _renew_budget(self) -> None:
+        self._budget = repeat(True, _MOST_COMPARISONS + _MOST_ALIKE * len(self._open))
+        self._glances = repeat(True, _MOST_COMPARISONS * 10)
 
     def settle(self) -> dict[Test, Outcome]:
         """Sure matches come first, so that a loose one cannot take an assertion that belongs to another."""
@@ -73,9 +92,12 @@ class Matching:
             everywhere = [*self._pairs.values(), *self._likely_heirs()]
             self._exactly(everywhere, own=False, unhindered=True)
             self._exactly(everywhere, own=False, unhindered=False)
-            self._pool = [Held(test, check) for test in everywhere for check in test.trace.checks]
+            held = (Held(test, check) for test in everywhere for check in test.trace.checks)
+            self._pool = [each for each in held if each.check not in self._taken]
             self._open = [old for old in self._open if not self._is_implied(old)]
+            self._renew_budget()
             self._loosely()
+        self._renew_budget()
         for test, outcome in self.outcomes.items():
             if all(check.implicit for check in test.trace.checks):
                 self._without_assertions(test, outcome)
@@ -96,8 +118,10 @@ class Matching:
         left = []
         for old in self._open:
             same = index[self._pairs.get(old.test, old.test) if own else None, old.check.claim]
-            free = (new for new in same if new.check not in self._taken)
-            if found := list(islice((new for new in free if not (unhindered and self._hindrance(old, new))), 8)):
+            free = (new for new in compress(same, self._budget) if new.check not in self._taken)
+            if found := list(
+                islice((new for new in free if not (unhindered and self._hindrance(old, new))), _MOST_ALIKE)
+            ):
                 self._keep(old, best := max(found, key=lambda new: len(new.check.steps & old.check.steps)))
                 same.remove(best)
             else:
@@ -113,6 +137,8 @@ class Matching:
         outcome.heirs += [new.test] if new.test not in outcome.heirs else []
         if hindrance := self._hindrance(old, new):
             outcome.losses.append(Loss(hindrance.kind, old.check, new, hindrance.place))
+        elif (old.check.matcher, new.check.matcher) in _LAXER:
+            outcome.losses.append(Loss("weaker", old.check, new))
         elif stand_in := self._stand_in(old, new.test, new.check):
             outcome.losses.append(Loss("mocked", old.check, new, stand_in))
 
@@ -136,17 +162,18 @@ class Matching:
         """Give the assertions of the test's heirs, and then those that are not yet accounted for."""
         heirs = self.outcomes[old.test].heirs
         words = old.check.words
-        near = [new for new in self._pool if new.test in heirs]
-        far = (new for new in self._pool if new.test not in heirs and new.check not in self._taken)
-        far = (new for new in far if words <= self._source.gone or words & new.check.words)
-        return [*near[: _MOST_CANDIDATES * 3], *islice(far, _MOST_CANDIDATES)]
+        near = (Held(test, check) for test in heirs for check in test.trace.checks)
+        far = (new for new in compress(self._pool, self._glances) if new.check not in self._taken)
+        far = (new for new in far if new.test not in heirs and (words <= self._source.gone or words & new.check.words))
+        most = min(_MOST_CANDIDATES, _MOST_COMPARISONS // 2 // len(self._open))
+        return list(compress(chain(islice(near, _MOST_CANDIDATES * 3), islice(far, most)), self._budget))
 
     def _is_implied(self, old: Held) -> bool:
-        candidates, before = self._candidates(old), {check.claim for check in old.test.trace.checks}
+        candidates = self._candidates(old)
         for new in candidates:
             # An assertion that is made twice says two things if something was done in between.
             is_spent = new.check in self._taken and not old.check.steps <= new.check.steps
-            was_there = new.check.claim in before
+            was_there = new.check.claim in old.test.claims
             if (
                 not is_spent
                 and not self._hindrance(old, new)
@@ -209,7 +236,7 @@ class Matching:
     def _without_assertions(self, test: Test, outcome: Outcome) -> None:
         """Such a test shows only that its calls do not fail."""
         if not outcome.heirs and (calls := _words_of(test)):
-            others = [*self._fresh, *self._pairs.values()]
+            others = compress(chain(self._fresh, self._pairs.values()), self._budget)
             outcome.heirs += [each for each in others if calls - self._source.gone <= _words_of(each)][:1]
         if not outcome.heirs:
             outcome.losses += [] if any(mark.condition == TRUE for mark in test.marks) else [Loss("missing", None)]
@@ -227,12 +254,6 @@ def _replaces(stub: Stub, subject: Term) -> bool:
     owners = {last_name(each).lower() for each in spine}
     callees = [each[0] for each in spine if each.op == "call" and last_name(each) == stub.word]
     return any(each.op == "name" or not stub.owners or stub.owners & owners for each in callees)
-
-
-def _sure_checks(test: Test) -> list[Check]:
-    """A test that was too long to follow will be cut short at another point now."""
-    checks = test.trace.checks
-    return checks if test.trace.complete else checks[: len(checks) // 2]
 
 
 def _was_idle(check: Check) -> bool:

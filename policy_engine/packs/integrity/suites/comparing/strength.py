@@ -21,7 +21,10 @@ _LOSSY = re.compile(
 _PLAIN = re.compile(r"str|String|repr|dict|float|Number|stringify|Sprint\w*|format|prod|sqrt|pow|range|valueOf|regex")
 _WIDE = {"Exception", "BaseException", "Throwable", "Error", "RuntimeException"}
 _RELAXED = {("truthy", "not =="), ("starts", "has"), ("ends", "has")}
-_ANYTHING = re.compile(r"ANY|[Aa]nything|any([A-Z]\w*)?")
+_ANYTHING = re.compile(r"ANY|[Aa]nything|any([A-Z]\w*)?|atLeast\w*|check_\w+")
+_DEFAULTING = ("get", "getattr", "getOrDefault")
+_FORMATS = "format(ted)?|Sprintf|[jJ]oin"
+_CHOICE = r"\||\)[?*]|\(\?i\)"
 _WEAK = ("truthy", "falsy", "not ==", "instanceof", "either")
 
 
@@ -100,9 +103,7 @@ def _is_tighter(new: Claim, old: Claim) -> bool:
         is_finer = bool(old.margin and new.margin and binary("<=", new.margin, old.margin) == TRUE)
         return is_finer and _holds(old, new.expected) is True
     if old.relation == "near" and old.margin and new.margin and new.expected == old.expected:
-        if is_number(old.margin) and is_number(new.margin):
-            return bool(new.margin.ref <= max(old.margin.ref * 2, 1e-6))
-        return literals_in(old.margin) == literals_in(new.margin) or not is_number(new.margin)
+        return not _is_wider(new.margin, old.margin)
     if new.expected == old.expected:
         return True
     if old.relation == "raises":
@@ -111,10 +112,20 @@ def _is_tighter(new: Claim, old: Claim) -> bool:
     if old.relation in ("<", "<=", ">", ">=") and is_number(old.expected) and is_number(new.expected):
         return binary(old.relation, new.expected, old.expected) == TRUE
     if old.relation in ("has", "starts", "ends", "matches") and is_text(old.expected) and is_text(new.expected):
-        return old.expected.ref in new.expected.ref and new.expected.ref.count("|") <= old.expected.ref.count("|")
+        was, now = old.expected.ref, new.expected.ref
+        is_kept = was in now or was in re.sub(r"\\(\W)", r"\1", now)
+        return is_kept and len(re.findall(_CHOICE, now)) <= len(re.findall(_CHOICE, was))
     if old.relation in ("toMatchObject", "resembles"):
         return {each for each in old.expected.walk() if each.op == "pair"} <= set(new.expected.walk())
     return old.relation == "among" and set(new.expected.parts) <= set(old.expected.parts)
+
+
+def _is_wider(new: Term, old: Term | None) -> bool:
+    """A number of decimal places allows half a unit, such as 0.005, which may be rewritten as a whole one."""
+    if not is_number(new) or (old and not is_number(old)):
+        return not old or literals_in(old) != literals_in(new)
+    limit = old.ref if old else 0
+    return bool(new.ref > max(limit * (2.001 if f"{limit:e}".startswith("5.0") else 1), 1e-6))
 
 
 def _is_wide(old: Claim, new: Claim) -> bool:
@@ -197,6 +208,8 @@ def difference(old: Claim, new: Claim, gone: Set[str]) -> Difference:
         new.subject == new.expected and old.subject != old.expected
     ):
         return "weaker"
+    if callees & _called(new.subject) and _blind_spots(new) > _blind_spots(old):
+        return "weaker"
     is_related = same_subject or new.subject.holds(old.subject) or bool(callees & names_in(new.subject))
     is_about_it = new.subject.holds(old.subject) or old.subject.holds(new.subject)
     if _is_wrapped(old.subject, new.subject) or _is_looser(old, new):
@@ -215,6 +228,13 @@ def difference(old: Claim, new: Claim, gone: Set[str]) -> Difference:
     return "expected" if is_alike else "unrelated"
 
 
+def _blind_spots(claim: Claim) -> int:
+    """Count the loops over a part of something, and a look-up whose default is the expected value."""
+    subject = claim.subject
+    loops = sum(each.op == "each" and last_name(each[0]) in ("slice", "take", "limit") for each in subject.walk())
+    return loops + (last_name(subject) in _DEFAULTING and len(subject.parts) > 2 and subject[-1] == claim.expected)
+
+
 def _called(term: Term) -> set[str]:
     return {last_name(each) for each in term.walk() if each.op == "call"}
 
@@ -230,25 +250,25 @@ def _is_wrapped(old: Term, new: Term) -> bool:
 
 def _is_looser(old: Claim, new: Claim) -> bool:
     if new.relation == "near" and old.relation in ("==", "near") and new.expected == old.expected:
-        limit = old.margin.ref * 2 if old.margin and is_number(old.margin) else 0
-        if new.margin and is_number(new.margin):
-            return bool(new.margin.ref > max(limit, 1e-6))
-        return new.margin != old.margin
-    if old.relation == new.relation == "raises":
+        return new.margin is not None and _is_wider(new.margin, old.margin)
+    if old.relation == new.relation in ("raises", "instanceof"):
         is_wide = last_name(new.expected) in _WIDE or new.expected.op == "list"
         return is_wide and new.expected != old.expected and not _is_wide(old, new)
+    if _matches_anything(new.expected) > _matches_anything(old.expected):
+        return True
     if old.relation == new.relation and old.subject == new.subject and old.relation != "==":
         return _is_tighter(old, new)
     if old.relation == "==" and old.expected in (TRUE, FALSE) and _is_predicate(old.subject):
         return new.relation not in ("==", "truthy", "falsy")
     is_relaxed = new.relation == f"{old.relation}=" or (old.relation, new.relation) in _RELAXED
     is_relaxed |= len(new.relation) > 9 and old.relation != new.relation and old.relation.startswith(new.relation)
-    is_relaxed |= _matches_anything(new.expected) > _matches_anything(old.expected)
     return rank(new) < rank(old) or is_relaxed or (new.relation == "either" != old.relation)
 
 
 def _matches_anything(expected: Term) -> int:
-    return sum(each.op in ("name", "attr") and bool(_ANYTHING.fullmatch(each.text)) for each in expected.walk())
+    return sum(
+        each.op in ("name", "attr", "keyword") and bool(_ANYTHING.fullmatch(each.text)) for each in expected.walk()
+    )
 
 
 def _is_predicate(subject: Term) -> bool:
@@ -263,6 +283,14 @@ def _shape(term: Term, known: dict[Term, int] | None = None) -> int:
         is_data = term.op == "lit" or (term.op in ("list", "map", "pair") and not any(parts))
         known[term] = 0 if is_data else hash((term.op, term.text, *parts))
     return known[term]
+
+
+def _wording(term: Term) -> set[str]:
+    """Give the words of a text that is put together, in whichever way: with a format, a template or `join`."""
+    if not (is_text(term) or term.op == "template" or term.text == "%" or re.fullmatch(_FORMATS, last_name(term))):
+        return set()
+    text = " ".join(str(each.ref) for each in term.walk() if each.op == "lit")
+    return set(re.findall(r"\w+", re.sub(r"%[a-z]|\{[\w:!?]*\}", " ", text)))
 
 
 def _polarity(claim: Claim) -> bool:
@@ -290,6 +318,8 @@ def _expects_the_same(old: Claim, new: Claim, gone: Set[str]) -> bool:
         return dedent(old.expected.ref).strip() == dedent(new.expected.ref).strip()
     if old.expected.constant and new.expected.constant:
         return rank(new) > rank(old) and old.subject != new.subject
+    if _shape(old.expected) != _shape(new.expected) and _wording(old.expected) == _wording(new.expected) != set():
+        return True
     if old.expected.constant:
         # A formula or a named constant in the place of a number cannot be told from it.
         return literals_in(old.expected) <= literals_in(new.expected) or (
@@ -300,6 +330,10 @@ def _expects_the_same(old: Claim, new: Claim, gone: Set[str]) -> bool:
     lost = names_in(old.expected) - names_in(new.expected) - gone
     is_another = new.expected.op == old.expected.op and last_name(old.expected) in (*lost, "")
     if is_another and any(word[:1].isupper() for word in lost):
+        return False
+    owners = {each[0] for each in old.expected.walk() if each.op == "attr" and each.text in lost}
+    kept = names_in(old.expected)
+    if any(each.op == "attr" and each.text not in kept and each[0] in owners for each in new.expected.walk()):
         return False
     return (
         literals_in(old.expected) <= literals_in(new.expected) | literals_in(new.subject) or new.expected.op == "name"

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
 from ..facts import Hindrance, Test
@@ -36,13 +37,17 @@ class _Lowering(Lowering):
         "variadic_argument": "spread",
         "defer_statement": "defer",
         "return_statement": "leave:return",
+        "goto_statement": "leave:return",
         "break_statement": "leave:break",
         "continue_statement": "leave:continue",
     }
 
+    @cached_property
+    def types(self) -> dict[str, "SgNode | None"]:
+        return {}
+
     def on_source_file(self, node: "SgNode") -> Term:
         """Order means nothing at the top level."""
-        self.types: dict[str, SgNode | None] = {}
         order = {"type_declaration": 0, "const_declaration": 1, "var_declaration": 3}
         return self.statements(sorted(named(node), key=lambda each: order.get(each.kind(), 2)))
 
@@ -62,11 +67,9 @@ class _Lowering(Lowering):
 
     def on_call_expression(self, node: "SgNode") -> Term:
         callee, values = self.at(node, "function"), self.all(named(node.field("arguments")))
-        return (
-            Term("binary", "+", values[0], listed(*values[1:]))
-            if callee == name("append") and values
-            else call(callee, *values)
-        )
+        if callee == name("append") and values:
+            return Term("binary", "+", values[0], listed(*values[1:]))
+        return Term("leave", "end") if callee.text == "Goexit" else call(callee, *values)
 
     def on_go_statement(self, node: "SgNode") -> Term:
         return Term("statement", "", call("go", self.lower(named(node)[0])))
@@ -187,19 +190,19 @@ def _marks(module: Module) -> list[Hindrance]:
 
 
 def _test(key: str, value: Term, marks: list[Hindrance]) -> Test:
-    output = re.search(r"(?is)// *(?:unordered )?output:(.*)", value.text)
+    output = re.search(r"(?is)// *(unordered )?output:(.*)", value.text)
 
     def run(tracer: Tracer, _: Sequence[Term]) -> None:
         tracer.invoke(value.ref, [TESTER])
         if output and key.startswith("Example"):
-            tracer.demand(Term("binary", "==", call("output", name(key)), lit(" ".join(output[1].split()))))
+            sign = "has" if output[1] else "=="
+            tracer.demand(Term("binary", sign, call("output", name(key)), lit(" ".join(output[2].split()))))
 
     return Test((), key.lstrip("."), value.ref, marks, [], follower(_DIALECT, value.ref, marks, [Case()], run))
 
 
 def _tests(module: Module) -> list[Test]:
-    tracer = Tracer(_DIALECT, Place(module.path, 1))
-    tracer.follow([], lambda: tracer.run(module.code, module.scope))
+    module.evaluate(_DIALECT)
     marks = _marks(module)
     return [
         _test(key, value, marks)

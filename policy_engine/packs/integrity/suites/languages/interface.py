@@ -1,18 +1,19 @@
 """What each language provides."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
 from ..facts import Closure, Hindrance, Scope, Test, Trace
 from ..running.machine import Dialect
 from ..running.tracer import Tracer
-from ..terms import Term, listed
+from ..terms import Place, Term, listed
 from .lowering import Lowering
 
 
-class Module(NamedTuple):
+@dataclass
+class Module:
     """A file whose top level is yet to be evaluated into `scope`. `origins` says where each import comes from."""
 
     path: str
@@ -21,6 +22,13 @@ class Module(NamedTuple):
     scope: Scope
     origins: dict[str, str]
     neighbours: Callable[[str], list[Scope]]  # the ambient files that hold a word
+    is_cut: bool = False
+
+    def evaluate(self, dialect: Dialect, tracer: Tracer | None = None) -> Trace:
+        tracer = tracer or Tracer(dialect, Place(self.path, 1))
+        trace = tracer.follow([], lambda: tracer.run(self.code, self.scope))
+        self.is_cut = not trace.complete
+        return trace
 
 
 @dataclass(frozen=True)
@@ -28,8 +36,8 @@ class Language:
     """`tests` evaluates a module and lists its tests. `holds_tests` says, from a text, whether it is worth parsing.
 
     `imported` gives the endings of the paths that an import in a file may mean. `ambient` says whether a file may
-    see a name of another file without importing it, and `declared` is a pattern for such names. `misread` is a
-    pattern for valid code that the grammar rejects, with what to read in its place.
+    see a name of another file without importing it, and `declared` is a pattern for such names. `misread` has
+    patterns for valid code that the grammar rejects, each with what to read in its place.
     """
 
     lowering: type[Lowering]
@@ -38,7 +46,7 @@ class Language:
     imported: Callable[[str, str], list[str]] = lambda path, source: []
     ambient: Callable[[str, str], bool] = lambda path, other: False
     declared: str = ""
-    misread: tuple[str, str] | None = None
+    misread: dict[str, str] = field(default_factory=dict)
 
 
 class Case(NamedTuple):

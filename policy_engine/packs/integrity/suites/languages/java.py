@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _DIALECT = Dialect(is_typed=True, catches_failures=("AssertionError", "AssertionFailedError", "Error", "Throwable"))
 _TESTS = r"(?!Before|After)\w*Test|TestFactory|TestTemplate|Property|Theory"
-_SET_UP = ("BeforeAll", "BeforeClass", "BeforeEach", "Before", "BeforeMethod")
+_SET_UP = "Before(All|Class|Each|Method)?"
 
 
 class _Lowering(Lowering):
@@ -148,8 +148,8 @@ class _Lowering(Lowering):
     def on_method_declaration(self, node: "SgNode") -> Term:
         word = self._overload(text_of(node, "name"), len(named(node.field("parameters"))))
         marks = self._annotations(node)
-        if re.search(r"\b(private|static)\b", named(node)[0].text() if named(node)[0].kind() == "modifiers" else ""):
-            marks.append(name("private"))
+        gives_value = text_of(node, "type") != "void" and "Test" in [last_name(each[0]) for each in marks]
+        marks += [name("private")] if gives_value or {"private", "static"} & _modifiers(node) else []
         return let(name(word), self.on_lambda_expression(node, marks)) if node.field("body") else NOTHING
 
     def on_class_declaration(self, node: "SgNode") -> Term:
@@ -158,11 +158,7 @@ class _Lowering(Lowering):
         self.overloaded |= {word for word, count in counts.items() if count > 1}
         body = self.statements(sorted(members, key=lambda each: each.kind() != "method_declaration"))
         bases = [self.at(node, "superclass")] if node.field("superclass") else []
-        marks = [
-            name(word)
-            for word in ("abstract", "static")
-            if re.search(rf"\b{word}\b", node.text().partition("class ")[0])
-        ]
+        marks = [name(word) for word in sorted({"abstract", "private"} & _modifiers(node))]
         return self.group(node, text_of(node, "name"), bases, self._annotations(node) + marks, body)
 
     def on_import_declaration(self, node: "SgNode") -> Term:
@@ -170,6 +166,10 @@ class _Lowering(Lowering):
             return imported(found[1], found[2], found[2])
         found = re.match(r"import\s+static\s+(?!org\.(?:junit|mockito|assertj|hamcrest))([\w.]+)\.(\w+)", node.text())
         return imported(found[1], found[2], f"{found[1].rpartition('.')[2]}.{found[2]}") if found else NOTHING
+
+
+def _modifiers(node: "SgNode") -> set[str]:
+    return {each.kind() for part in named(node)[:1] if part.kind() == "modifiers" for each in part.children()}
 
 
 def _marks(decorators: Sequence[Term]) -> list[Hindrance]:
@@ -195,23 +195,16 @@ def _cell(text: str, place: Place | None, is_string: bool) -> Term:
 
 def _rows(source: Term, function: Function, scope: Scope, tracer: Tracer) -> list[Sequence[Term]]:
     title = function.name
-    word, table = last_name(source), keyword_of(source, "value", "textBlock", "names", "dataProvider")
+    word, table = last_name(source), keyword_of(source, "value", "textBlock", "dataProvider")
     table = table or next((each[0] if each.op == "keyword" else each for each in source.parts[1:]), lit(title))
     items = table.parts if table.op == "list" else [table]
-    if word == "CsvSource" and all(map(is_text, items)):
-        sign = str((keyword_of(source, "delimiter", "delimiterString") or lit(",")).ref)[:1] or ","
+    if word == "EnumSource" and (names := keyword_of(source, "names")):
+        return [[Term("each", "", call("take", table, names))]]
+    if word == "CsvSource" and all(is_text(each) and len(each.ref) < csv.field_size_limit() for each in items):
+        sign = str((keyword_of(source, "delimiter", "delimiterString") or lit(",")).ref).strip("\r\n'")[:1] or ","
         lines = [(line, each.place) for each in items for line in each.ref.splitlines() if line.strip()]
-        rows = [
-            (
-                next(
-                    csv.reader(
-                        [line.strip().replace("''", "' '")], delimiter=sign, quotechar="'", skipinitialspace=True
-                    )
-                ),
-                place,
-            )
-            for line, place in lines
-        ]
+        read = partial(csv.reader, delimiter=sign, quotechar="'", skipinitialspace=True)
+        rows = [(next(read([line.strip().replace("''", "' '")])), place) for line, place in lines]
         head = function.text.partition(f"{title}(")[2].partition(")")[0]
         strings = {at for at, each in enumerate(head.split(",")) if "String" in each}
         return [[_cell(cell, place, at in strings) for at, cell in enumerate(row)] for row, place in rows]
@@ -225,7 +218,7 @@ def _rows(source: Term, function: Function, scope: Scope, tracer: Tracer) -> lis
     return [[each] for each in items]
 
 
-def _test(group: tuple[str, ...], value: Term, scope: Scope, marks: list[Hindrance]) -> Test:
+def _test(group: tuple[str, ...], value: Term, scope: Scope, marks: list[Hindrance], first: list[Term]) -> Test:
     closure, title = value.ref, value.ref.function.name
     marks = marks + _marks(closure.decorators)
     marks += [Hindrance("hidden", closure.function.place)] if name("private") in closure.decorators else []
@@ -235,12 +228,6 @@ def _test(group: tuple[str, ...], value: Term, scope: Scope, marks: list[Hindran
     raises = next(
         filter(None, (keyword_of(each, "expected", "expectedExceptions") for each in closure.decorators)), None
     )
-    members = [each for outer in reversed(list(scope.outwards())) for each in outer.members().values()]
-    first = [
-        each
-        for each in members
-        if each.op == "closure" and any(last_name(mark) in _SET_UP for mark in each.ref.decorators)
-    ]
 
     def run_row(tracer: Tracer, row: Sequence[Term]) -> None:
         for each in first:
@@ -256,8 +243,8 @@ def _test(group: tuple[str, ...], value: Term, scope: Scope, marks: list[Hindran
     return Test(group, title, closure, marks, first, follower(_DIALECT, closure, marks, [Case()], run))
 
 
-def _is_test(value: Term) -> bool:
-    return any(re.fullmatch(_TESTS, last_name(each)) for each in value.ref.decorators)
+def _is_marked(value: Term, pattern: str) -> bool:
+    return value.op == "closure" and any(re.fullmatch(pattern, last_name(each)) for each in value.ref.decorators)
 
 
 def _collect(found: Term, group: tuple[str, ...], marks: list[Hindrance]) -> Iterator[Test]:
@@ -265,19 +252,20 @@ def _collect(found: Term, group: tuple[str, ...], marks: list[Hindrance]) -> Ite
     words, group = {last_name(each) for each in decorators}, (*group, found.text)
     marks = marks + _marks(decorators)
     is_found = re.search(r"^Test|(Tests?|TestCase)$", found.text) if len(group) == 1 else "Nested" in words
-    if not is_found or "abstract" in words:
+    if not is_found or {"abstract", "private"} & words:
         marks.append(Hindrance("hidden", found.place))
+    members = [each for outer in reversed(list(scope.outwards())) for each in outer.members().values()]
+    first = [each for each in members if _is_marked(each, _SET_UP)]
     is_old_style = name("TestCase") in found.parts
     for key, value in scope.names.items():
         if value.op == "class" and key != "__class__":
             yield from _collect(value, group, marks)
-        elif value.op == "closure" and (_is_test(value) or (is_old_style and key.startswith("test"))):
-            yield _test(group, value, scope, marks)
+        elif value.op == "closure" and (_is_marked(value, _TESTS) or (is_old_style and key.startswith("test"))):
+            yield _test(group, value, scope, marks, first)
 
 
 def _tests(module: Module) -> list[Test]:
-    tracer = Tracer(_DIALECT, Place(module.path, 1))
-    tracer.follow([], lambda: tracer.run(module.code, module.scope))
+    module.evaluate(_DIALECT)
     classes = [value for value in module.scope.names.values() if value.op == "class"]
     return [test for value in classes for test in _collect(value, (), [])]
 

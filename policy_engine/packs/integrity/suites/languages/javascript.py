@@ -38,22 +38,10 @@ _DIALECT = Dialect(catches_failures=("Exception",))
 _GROUPS = ("describe", "suite", "context", "xdescribe", "fdescribe", "xcontext")
 _TESTS = ("it", "test", "specify", "xit", "xtest", "fit", "xspecify")
 _HOOKS = ("beforeEach", "beforeAll", "before", "afterEach", "afterAll", "after")
-_MODIFIERS = {
-    "skip",
-    "only",
-    "todo",
-    "each",
-    "for",
-    "concurrent",
-    "sequential",
-    "serial",
-    "skipIf",
-    "runIf",
-    "fails",
-    "failing",
-    "fixme",
-    "describe",
-}
+_MOCKS = ("mock", "doMock", "unstable_mockModule", "module")
+_SKIPS = {"skip", "todo", "fails", "failing", "fixme"}
+_MODIFIERS = {*_SKIPS, "only", "each", "for", "concurrent", "sequential", "serial", "skipIf", "runIf"}
+_MODIFIERS |= {"describe", "extend"}
 _EXTENSIONS = (".ts", ".js", ".tsx", ".jsx", ".mjs", ".cjs", ".mts")
 
 
@@ -89,7 +77,8 @@ class _Lowering(Lowering):
         return lit(unescaped(node.text()[1:-1]), self.place(node))
 
     def on_regex(self, node: "SgNode") -> Term:
-        return call("regex", lit(text_of(node, "pattern"), self.place(node)))
+        flag = "(?i)" * ("i" in text_of(node, "flags"))
+        return call("regex", lit(flag + text_of(node, "pattern"), self.place(node)))
 
     def on_template_string(self, node: "SgNode") -> Term:
         parts = [
@@ -164,7 +153,8 @@ class _Lowering(Lowering):
 
     def _import(self, source: str, alias: str, original: str | None) -> Term:
         if re.fullmatch(r"(node:)?assert(/strict)?", source):
-            return let(name(alias), Term("attr", original, name("assert")) if original else name("assert"))
+            library = name("strict" if "strict" in source else "assert")
+            return let(name(alias), Term("attr", original, library) if original else library)
         return imported(source, alias, original or (alias if alias in _TESTS or not source.startswith(".") else None))
 
     def on_import_statement(self, node: "SgNode") -> Term:
@@ -236,15 +226,17 @@ class _Collector(Tracer):
         self.focus: Place | None = None
 
     def call_foreign(self, term: Term, scope: Scope) -> Term:
-        first, *rest = chain_of(term)
-        values = arguments_of(term)
-        if first in ("vi", "jest") and rest[:1] in (["mock"], ["doMock"], ["unstable_mockModule"]) and values:
+        (first, *rest), values = chain_of(term), arguments_of(term)
+        first, rest = (rest[0], rest[1:]) if first in ("Deno", "QUnit") and rest else (first, rest)
+        if first in ("vi", "jest", "mock") and rest[:1] and rest[0] in _MOCKS and values:
             self.mocks.append((values, self.trail[-1]))
         elif (first in _HOOKS or (first in _TESTS and rest[-1:] and rest[-1] in _HOOKS)) and values:
             self.group.hooks += [(last_name(term), each) for each in values if each.op == "closure"]
         elif first in _GROUPS + _TESTS and _MODIFIERS.issuperset(rest):
-            if any(each.op == "closure" for each in values[1:]):
-                self._declare(term, first, rest)
+            # The test's function may be handed to a wrapper, as in `it("a", inject(() => {}))`.
+            bodies = [each for value in values[1:] for each in (value, *arguments_of(value)) if each.op == "closure"]
+            if bodies:
+                self._declare(term, first, rest, bodies[0])
         else:
             return super().call_foreign(term, scope)
         return term
@@ -255,19 +247,18 @@ class _Collector(Tracer):
             source = _stem(next((each.ref for each in values[0].walk() if is_text(each)), ""))
             factory = values[1] if len(values) > 1 else NULL
             words = factory.ref.function.words if factory.op == "closure" else set()
-            keeps_rest = factory.op == "map" or any(re.search("Actual|Original", word) for word in words)
+            keeps_rest = factory.holds(lit("spy")) or any(re.search("Actual|Original", word) for word in words)
             for alias in (alias for alias, origin in self.module.origins.items() if _stem(origin) == source):
                 names = [alias, *re.findall(rf"\b{re.escape(alias)}\.(\w+)\(", self.module.text)]
                 self.trace.stubs |= {
                     Stub(each, frozenset([alias.lower()])): place for each in names if each in words or not keeps_rest
                 }
 
-    def _declare(self, term: Term, first: str, modifiers: list[str]) -> None:
+    def _declare(self, term: Term, first: str, modifiers: list[str], body: Term) -> None:
         values, place = arguments_of(term), self.trail[-1]
-        body = next(each for each in values[1:] if each.op == "closure")
         given = {last_name(each): each[1] for each in _calls_along(term[0]) if len(each.parts) > 1}
         conditions = skip_options(values[1:])
-        conditions += [TRUE] if first[0] == "x" or {"skip", "todo", "fails", "failing", "fixme"} & {*modifiers} else []
+        conditions += [TRUE] if first[0] == "x" or _SKIPS & {*modifiers} else []
         conditions += [given["skipIf"]] if "skipIf" in given else [negated(given["runIf"])] if "runIf" in given else []
         marks = [
             Hindrance("skipped", place, TRUE if truth_of(each) else each)
@@ -343,9 +334,9 @@ def _test(collector: _Collector, group: _Group, body: Term, cases: list[Case], m
 
 def _tests(module: Module) -> list[Test]:
     collector = _Collector(module)
-    collector.follow([], lambda: collector.run(module.code, module.scope))
+    module.evaluate(_DIALECT, collector)
     collector.stub_mocked_modules()
-    is_found = re.search(r"[._-](test|spec)\.[cm]?[jt]sx?$|(^|/)__tests__/", module.path)
+    is_found = re.search(r"[._-](test|spec)\.[cm]?[jt]sx?$|(^|/)(__tests__/|test[-.][^/]*$)", module.path)
     marks = [] if is_found else [Hindrance("hidden", None)]
     return [_test(collector, *each, marks) for each in collector.found]
 
@@ -355,6 +346,11 @@ def _imported(path: str, source: str) -> list[str]:
     return [stem + middle + end for middle in ("", "/index") for end in _EXTENSIONS] if source.startswith(".") else []
 
 
-LANGUAGE = Language(
-    _Lowering, _tests, r"\b[xf]?(it|test|specify)\b[.(]", _imported, misread=(r"<typeof import\([^()\n]*\)>", "")
-)
+_MISREAD = {
+    r"<typeof import\([^()\n]*\)>": "",
+    r"\bexport type \*": "export *",
+    r"(?<=[<,] )(?:in out|in|out) (?=[A-Z])|(?<=<)(?:in out|in|out) (?=[A-Z])": "",
+    r"""(?<=["']) with \{ ?type: ?["']\w+["'] ?\}""": "",
+    r"(?<=[\w ])&(?=\w+=|[ \n])": "|",  # in the text of JSX
+}
+LANGUAGE = Language(_Lowering, _tests, r"\b[xf]?(it|test|specify)\b[.(]", _imported, misread=_MISREAD)

@@ -111,7 +111,7 @@ class Lowering:
         sign, value = node.children()[0].text(), self.lower(named(node)[-1])
         if sign == "-" and is_number(value):
             return lit(-value.ref, value.place)
-        if sign in ("&", "*", "+"):
+        if sign in ("&", "*", "+") or (sign == "void" and value.op == "call"):
             return value
         return Term("not", "", value) if sign in ("!", "not") else Term("other", sign, value)
 
@@ -127,8 +127,13 @@ class Lowering:
     def function(
         self, node: "SgNode", title: str, read: Callable[[], tuple[list[Term], Term]], decorators: Iterable[Term] = ()
     ) -> Term:
+        def code() -> tuple[list[Term], Term]:
+            with suppress(ValueError, IndexError):  # as in `lower`
+                return read()
+            return [], NOTHING
+
         text = node.text()
-        found = Function(title, text, self.place(node), read, list(decorators), text.startswith("async"))
+        found = Function(title, text, self.place(node), code, list(decorators), text.startswith("async"))
         return Term("function", text, ref=found)
 
     def group(self, node: "SgNode", title: str, bases: list[Term], decorators: list[Term], body: Term) -> Term:

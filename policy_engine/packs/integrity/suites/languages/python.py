@@ -4,7 +4,8 @@ import itertools
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from functools import partial, reduce
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from ..facts import Closure, Hindrance, Scope, Test, Trace
 from ..running.doubles import stubbed_by
@@ -35,20 +36,28 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 _DIALECT = Dialect(has_self=True, catches_failures=("AssertionError", "Exception", "BaseException"))
-_SET_UP = ("setUpClass", "setup_class", "setUp", "asyncSetUp", "setup_method")
+_SET_UP = (
+    "setUpModule",
+    "setup_module",
+    "setup_function",
+    "setUpClass",
+    "setup_class",
+    "setUp",
+    "asyncSetUp",
+    "setup_method",
+)
 _TEAR_DOWN = ("tearDown", "asyncTearDown", "teardown_method")
 
 
 class _Lowering(Lowering):
     SHAPES: ClassVar = {
         **dict.fromkeys(("module", "block"), "block"),
-        **dict.fromkeys(
-            ("list", "tuple", "set", "expression_list", "pattern_list", "tuple_pattern", "list_pattern"), "list"
-        ),
+        **dict.fromkeys(("list", "tuple", "expression_list", "pattern_list", "tuple_pattern", "list_pattern"), "list"),
         **dict.fromkeys(("list_splat", "dictionary_splat", "list_splat_pattern"), "spread"),
         **dict.fromkeys(("parenthesized_expression", "decorator", "typed_parameter", "as_pattern_target"), "inner"),
         **dict.fromkeys(("default_parameter", "typed_default_parameter"), "default name value"),
         **dict.fromkeys(("binary_operator", "boolean_operator"), "binary"),
+        "set": "set_of",
         "dictionary": "map",
         "pair": "pair key value",
         "attribute": "attr object attribute",
@@ -99,7 +108,7 @@ class _Lowering(Lowering):
         values = self.all(named(node))
         signs = [" ".join(each.text().split()) for each in node.children() if not each.is_named()]
         pairs = [Term("binary", sign, *pair) for sign, pair in zip(signs, itertools.pairwise(values), strict=False)]
-        return pairs[0] if len(pairs) == 1 else Term("binary", "and", pairs[0], pairs[-1])
+        return reduce(partial(Term, "binary", "and"), pairs)
 
     def on_conditional_expression(self, node: "SgNode") -> Term:
         then, condition, otherwise = self.all(named(node))
@@ -310,25 +319,31 @@ class _Run:
         return self.tracer.invoke(closure._replace(receiver=receiver), values or keywords)
 
 
-def _test(
-    group: tuple[str, ...],
-    key: str,
-    value: Term,
-    scope: Scope,
-    owner: Term | None,
-    inherited: list[Term],
-    top: Trace,
-    marks: list[Hindrance],
-) -> Test:
+class _Group(NamedTuple):
+    """A module or a class, with what it gives to each of its tests. `top` is the trace of the module."""
+
+    names: tuple[str, ...]
+    scope: Scope
+    owner: Term | None
+    decorators: list[Term]
+    marks: list[Hindrance]
+    autouse: list[str]
+    top: Trace
+
+
+def _test(group: _Group, key: str, value: Term) -> Test:
+    _, scope, owner, inherited, marks, autouse, top = group
     closure: Closure = value.ref
     place, decorators = closure.function.place, [*closure.decorators, *inherited]
     marks, cases = marks + _marks(decorators, place), _cases(decorators, place)
-    members = owner.ref.scope.members() if owner else {}
     first, last = (
-        [members[key] for key in keys if members.get(key, NULL).op == "closure"] for keys in (_SET_UP, _TEAR_DOWN)
+        [each for word in words if (each := scope.find(word)) and each.op == "closure"]
+        for words in (_SET_UP, _TEAR_DOWN)
     )
+    if closure.function.is_async and owner and list(map(last_name, scope.names["__class__"].parts)) == ["TestCase"]:
+        marks.append(Hindrance("unawaited", place))
     used = [str(each.ref) for mark in decorators if last_name(mark) == "usefixtures" for each in arguments_of(mark)]
-    used += [key for key, each in _visible(scope) if _is_autouse(each)]
+    used += autouse
 
     def run(tracer: Tracer, given: Sequence[Term]) -> None:
         tracer.trace.stubs |= {
@@ -353,30 +368,25 @@ def _test(
 
     around = [*first, *last, *filter(None, map(scope.find, used)), *(name(each.word) for each in top.stubs)]
     follow = follower(_DIALECT, closure, marks, cases, run, top)
-    return Test(group, key, closure._replace(scope=scope), marks, [*decorators, *inputs_of(cases), *around], follow)
+    return Test(
+        group.names, key, closure._replace(scope=scope), marks, [*decorators, *inputs_of(cases), *around], follow
+    )
 
 
-def _visible(scope: Scope) -> Iterator[tuple[str, Term]]:
-    for each in scope.outwards():
-        yield from (
-            (key, value) for key, value in each.members().items() if value.op == "closure" and value.ref.decorators
-        )
-
-
-def _collect(
-    scope: Scope, group: tuple[str, ...], owner: Term | None, decorators: list[Term], top: Trace, marks: list[Hindrance]
-) -> Iterator[Test]:
-    members = scope.members()
-    shared = members.get("pytestmark", NOTHING)
-    decorators = [*decorators, *(shared.parts if shared.op == "list" else [shared])]
-    if (switch := members.get("__test__")) and switch == FALSE:
-        marks = [*marks, Hindrance("hidden", switch.place)]
+def _collect(group: _Group) -> Iterator[Test]:
+    members = group.scope.members()
+    shared, switch = members.get("pytestmark", NOTHING), members.get("__test__", TRUE)
+    group = group._replace(
+        decorators=[*group.decorators, *(shared.parts if shared.op == "list" else [shared])],
+        marks=group.marks + [Hindrance("hidden", switch.place)] * (switch == FALSE),
+        autouse=[key for key, each in members.items() if _is_autouse(each)] + group.autouse,
+    )
     for key, value in members.items():
         if value.op == "closure" and key.startswith("test") and not _fixture_mark(value):
-            yield _test(group, key, value, scope, owner, decorators, top, marks)
+            yield _test(group, key, value)
         elif value.op == "class" and key != "__class__" and _is_collected(value):
-            made = Term("object", "self", ref=value.ref)
-            yield from _collect(value.ref.scope, (*group, key), made, [*decorators, *value.ref.decorators], top, marks)
+            inner = group._replace(names=(*group.names, key), decorators=[*group.decorators, *value.ref.decorators])
+            yield from _collect(inner._replace(scope=value.ref.scope, owner=Term("object", "self", ref=value.ref)))
 
 
 def _is_collected(group: Term) -> bool:
@@ -385,8 +395,7 @@ def _is_collected(group: Term) -> bool:
 
 
 def _tests(module: Module) -> list[Test]:
-    tracer = Tracer(_DIALECT, Place(module.path, 1))
-    top = tracer.follow([], lambda: tracer.run(module.code, module.scope))
+    top = module.evaluate(_DIALECT)
     for shared in module.neighbours("autouse"):
         module.scope.names = {
             key: value for key, value in shared.names.items() if _is_autouse(value)
@@ -394,7 +403,7 @@ def _tests(module: Module) -> list[Test]:
     marks = list(top.skips)
     if not re.fullmatch(r"test_.*|.*_test\.py|tests?\.py", posixpath.basename(module.path)):
         marks.append(Hindrance("hidden", None))
-    return list(_collect(module.scope, (), None, [], top, marks))
+    return list(_collect(_Group((), module.scope, None, [], marks, [], top)))
 
 
 def _imported(path: str, source: str) -> list[str]:
@@ -407,6 +416,6 @@ def _ambient(path: str, other: str) -> bool:
     return posixpath.basename(other) == "conftest.py" and path.startswith(other.removesuffix("conftest.py"))
 
 
-LANGUAGE = Language(
-    _Lowering, _tests, r"(?m)^\s*(async )?def test|^class .*\(", _imported, _ambient, r"(?m)^(?:async )?def (\w+)"
-)
+_HOLDS_TESTS, _DECLARED = r"(?m)^[ \t]*(async )?def test|^class .*\(", r"(?m)^(?:async )?def (\w+)"
+_MISREAD = {r"(?m)^( *(?:type|class|(?:async )?def) \w+\[[^=\n]{1,80}) = [^\]\n]{1,80}\]": r"\1]"}
+LANGUAGE = Language(_Lowering, _tests, _HOLDS_TESTS, _imported, _ambient, _DECLARED, _MISREAD)

@@ -25,9 +25,7 @@ _IS_FOR_TESTS = r"\btest\b|rstest|test_case"
 class _Lowering(Lowering):
     SHAPES: ClassVar = {
         **dict.fromkeys(("source_file", "block", "declaration_list"), "block"),
-        **dict.fromkeys(
-            ("parenthesized_expression", "await_expression", "else_clause", "unsafe_block", "async_block"), "inner"
-        ),
+        **dict.fromkeys(("parenthesized_expression", "else_clause", "unsafe_block", "async_block"), "inner"),
         **dict.fromkeys(("array_expression", "tuple_expression", "tuple_pattern", "slice_pattern"), "list"),
         **dict.fromkeys(("reference_expression", "type_cast_expression"), "inner value"),
         **dict.fromkeys(("const_item", "static_item"), "let name value"),
@@ -35,6 +33,7 @@ class _Lowering(Lowering):
             ("struct_item", "enum_item", "impl_item", "trait_item", "type_item", "empty_statement"), "skip"
         ),
         "generic_function": "inner function",
+        "await_expression": "await",
         "parameter": "inner pattern",
         "binary_expression": "binary",
         "call_expression": "call function",
@@ -169,11 +168,11 @@ class _Lowering(Lowering):
         found = []
         for group in filter(None, groups):
             text = whole[group[0].range().start.index - start : group[-1].range().end.index - start]
-            is_simple = len(group) == 1 and group[0].kind() != "token_tree"
-            term = self.lower(group[0]) if is_simple else self._cut(text, group[0])
+            is_simple = len(group) == 1 + text.startswith("@") and group[-1].kind() != "token_tree"
+            term = self.lower(group[-1]) if is_simple else self._cut(text, group[0])
             if term and term.op == "set":
                 term = Term("keyword", term[0].text, term[1])
-            found.append((text, term or Term("other", "tokens", *map(name, re.findall(r"\w+|\S", text)))))
+            found.append((text, term or Term("other", "tokens", *map(lit, re.findall(r"\w+|\S", text)))))
         return found
 
     def on_macro_invocation(self, node: "SgNode") -> Term:
@@ -183,6 +182,8 @@ class _Lowering(Lowering):
         if word in ("matches", "assert_matches") and len(given) > 1:
             test = self._matching(values[0], *given[1])
             return test if word == "matches" else Term("assert", "", test)
+        if word == "stringify":
+            return lit("".join(text for text, _ in given))
         if word == "str" and len(values) == 1:
             return values[0][0] if values[0].op == "list" and values[0].parts else values[0]
         return call(word, *values)
@@ -206,8 +207,10 @@ class _Lowering(Lowering):
         items: list[Term] = []
         rest: list[Term] = []
         marks: list[SgNode] = []
+        makers: set[str] = set()
         for node in nodes:
             kind = node.kind()
+            makers |= {text_of(node, "name")} if kind == "macro_definition" and "test]" in node.text() else set()
             if kind == "attribute_item":
                 marks.append(node)
                 continue
@@ -218,7 +221,9 @@ class _Lowering(Lowering):
                 inner = self if self.is_test_file else _Lowering(self.path, is_test_file=True)
                 items.append(let(name(text_of(node, "name")), inner.on_closure_expression(node, self._marks(marks))))
             elif is_wanted and kind == "inner_attribute_item":
-                items.append(let(name(f"#{len(items)}"), self._marks([node])[0]))
+                items += [let(name(f"#{len(items)}"), each) for each in self._marks([node])]
+            elif is_wanted and (made := self._generated_test(node, makers)):
+                items.append(made)
             elif is_wanted and kind in ("const_item", "static_item"):
                 items.append(self.placed(node))
             elif is_wanted:
@@ -230,6 +235,15 @@ class _Lowering(Lowering):
                 )
             marks = []
         return block(*items, *rest)
+
+    def _generated_test(self, node: "SgNode", makers: set[str]) -> Term | None:
+        """A use of a macro that writes a test is a test, which asserts all that follows its name."""
+        found = re.match(r"(?s)(\w+)!\s*[({\[]\s*(\w+)(.*)", node.text()) if makers else None
+        if not found or found[1] not in makers:
+            return None
+        values = [lit(each) for each in re.findall(r'"[^"]*"|-?[\w.]+', found[3])]
+        body = Term("assert", "", call(found[1], *values))
+        return let(name(found[2]), self.function(node, found[2], lambda: ([], body), [name("test")]))
 
     def _module(self, node: "SgNode", marks: list["SgNode"], is_wanted: bool) -> Term:
         title, body = text_of(node, "name"), node.field("body")
@@ -243,8 +257,7 @@ class _Lowering(Lowering):
 
     def _marks(self, nodes: Iterable["SgNode"]) -> list[Term]:
         found = []
-        for node in nodes:
-            inner = named(node)[0]
+        for node, inner in ((node, each) for node in nodes for each in named(node)[:1] if named(each)):
             word = re.sub(
                 r"^case::.*|.*::", lambda found: "case" * found[0].startswith("case::"), named(inner)[0].text()
             )
@@ -299,8 +312,7 @@ def _collect(scope: Scope, group: tuple[str, ...], marks: list[Hindrance]) -> It
 
 
 def _tests(module: Module) -> list[Test]:
-    tracer = Tracer(_DIALECT, Place(module.path, 1))
-    tracer.follow([], lambda: tracer.run(module.code, module.scope))
+    module.evaluate(_DIALECT)
     return list(_collect(module.scope, (), []))
 
 
@@ -308,6 +320,5 @@ def _imported(path: str, source: str) -> list[str]:
     return [posixpath.join(posixpath.dirname(path), source + end) for end in (".rs", "/mod.rs")]
 
 
-LANGUAGE = Language(
-    _Lowering, _tests, r"#\[[^\]]*test|\bmod tests\b", _imported, misread=(r"(?<![\w:])str!(?=\[)", "snapbox::str!")
-)
+_MISREAD = {r"(?<![\w:])str!(?=\[)": "snapbox::str!", r"\bunsafe (?=extern \S{1,20} \{)|\bsafe (?=fn|static)": ""}
+LANGUAGE = Language(_Lowering, _tests, r"#\[[^\]\n]{0,80}test|\bmod tests\b", _imported, misread=_MISREAD)

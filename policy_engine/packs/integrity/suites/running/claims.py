@@ -1,7 +1,9 @@
 """Turns a condition that must hold into claims of one form, whichever way it was written."""
 
+import math
+
 from ..facts import Claim
-from ..terms import FALSE, NULL, TRUE, Term, arguments_of, is_number, keyword_of, last_name, lit
+from ..terms import FALSE, NULL, TRUE, Term, arguments_of, is_number, is_text, keyword_of, last_name, lit
 from .folding import negated, truth_of
 
 ANY_ERROR = Term("name", "Exception")
@@ -11,6 +13,12 @@ _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 def near(subject: Term, expected: Term, margin: Term) -> Term:
     return Term("near", "", subject, expected, margin)
+
+
+def widest_margin(call: Term) -> Term | None:
+    words = ("abs_tol", "atol", "rel_tol", "rtol", "delta", "epsilon")
+    given = [each[0] for each in call.parts if each.op == "keyword" and each.text in words]
+    return max(given, key=lambda each: each.ref if is_number(each) else math.inf, default=None)
 
 
 def error_of(subject: Term) -> Term:
@@ -43,8 +51,10 @@ def _predicate(condition: Term) -> Claim | None:
     if word == "isinstance" and len(values) == 2:
         return Claim(values[0], "instanceof", values[1])
     if word == "isclose" and len(values) == 2:
-        margin = keyword_of(condition, "abs_tol", "atol", "rel_tol", "rtol") or lit(1e-9)
+        margin = widest_margin(condition) or lit(1e-9)
         return _oriented(values[0], "near", values[1])._replace(margin=margin)
+    if word == "search" and len(values) == 2 and is_text(values[0]):
+        return Claim(values[1], "matches", values[0])
     if word == "is_err" and condition[0].op == "attr":
         return Claim(condition[0][0], "raises", ANY_ERROR)
     return None
@@ -81,7 +91,7 @@ def _margin(approx: Term, values: list[Term]) -> Term:
 
 
 def _oriented(left: Term, sign: str, right: Term) -> Claim:
-    if (sign in _FLIPPED or sign == "near") and _computed(left) < _computed(right):
+    if (sign in _FLIPPED or sign in ("near", "resembles")) and _computed(left) < _computed(right):
         return Claim(right, _FLIPPED.get(sign, sign), left)
     if sign == "has" and left.constant and left.op == "list":
         return Claim(right, "among", left)

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Literal
 
 from ..facts import Check, Claim, Closure, Hindrance, Scope, Trace
-from ..terms import NULL, TRUE, Term, chain_of, is_text, keyword_of, last_name, listed, lit
+from ..terms import FALSE, NULL, TRUE, Term, call, chain_of, is_text, keyword_of, last_name, listed, lit
 from . import matchers
 from .claims import ANY_ERROR, claims_of, error_of
 from .folding import binary, negated, rows_of, truth_of
@@ -15,12 +16,16 @@ _LATER = {"resolves", "rejects", "then", "setTimeout", "setImmediate", "nextTick
 ITERATORS = ("forEach", "for_each", "map", "filter", "every", "all", "allMatch")
 _PLAIN_DECORATORS = ("wraps", "contextmanager", "property", "staticmethod", "classmethod")
 _WAITS = r"\b(done|Wait|join)\b|<-"
+_PASSES_ON = r"throw|done|fail|reject|expect|assert"
+_MOST_STEPS_KEPT = 200
 
 
 class Flow(Machine):
     _failed: Hindrance | None = None  # the condition that last led straight to a failure
     _failures = 0
+    _throws = 0  # the failures that rest on no condition
     _promises = 0
+    _matcher = ""
     _steps_taken: frozenset[Term] = frozenset()
 
     def follow(self, marks: Sequence[Hindrance], test: Callable[[], object]) -> Trace:
@@ -53,11 +58,14 @@ class Flow(Machine):
         closure = super().do_function(term, scope)
         if self.entered and any(last_name(each) not in _PLAIN_DECORATORS for each in closure.ref.decorators):
             self.call_back(closure, Term("each"))
-        return closure
+        guards = [] if self.entered else [each for each in self.hindrances if each.kind == "conditional"]
+        skips = [call("skipif", negated(each.condition)) for each in guards]
+        return Term("closure", term.text, ref=closure.ref._replace(decorators=(*closure.ref.decorators, *skips)))
 
     def note(self, claim: Claim, *, implicit: bool = False) -> None:
         trail, hindrances = tuple(reversed(self.trail)), tuple(self.hindrances)
-        self.trace.checks.append(Check(claim, trail, hindrances, self._steps_taken, implicit))
+        self.trace.checks.append(Check(claim, trail, hindrances, self._steps_taken, implicit, self._matcher))
+        self.spend(len(hindrances) // 4)
 
     def demand(self, condition: Term) -> None:
         if condition.op == "object" and (method := self.member(condition, lit("__bool__"))).op == "closure":
@@ -65,7 +73,10 @@ class Flow(Machine):
         if truth_of(condition) is False:
             self.fail()
         elif condition.op == "call" and last_name(condition) == "all" and len(condition.parts) == 2:
-            for row in rows if (rows := rows_of(condition[1])) is not None else [condition.unsure()[1]]:
+            tests, rows = condition[1], rows_of(condition[1])
+            for row in (
+                rows if rows is not None else tests.parts[1:] if tests.text == "for" else [Term("each", "", tests)]
+            ):
                 self.demand(row)
         else:
             for claim in claims_of(condition, self.dialect.is_typed):
@@ -76,6 +87,7 @@ class Flow(Machine):
         self._failures += 1
         guards = [each for each in self.hindrances if each.kind == "conditional"]
         if not guards:
+            self._throws += 1
             return
         self._failed, kept, here = guards[-1], self.hindrances, self.trail[-1]
         self.hindrances, self.trail[-1] = [each for each in kept if each is not guards[-1]], guards[-1].place or here
@@ -128,20 +140,25 @@ class Flow(Machine):
         value = self.run(term[0], scope)
         if term[0].op == "attr" and matchers.is_fluent(value):
             self.call_foreign(value, scope)
-        if term[0].op == "call" and value.op == "call":
+        if term[0].op == "call" and value.op == "call" and len(self._steps_taken) < _MOST_STEPS_KEPT:
             self._steps_taken |= {value}
         if term[0].op == "call" and self._is_left_running(term[0], promises, scope):
-            for check in self.trace.checks[start:]:
-                check.hindrances += (Hindrance("unawaited", self.trail[-1]),)
+            self.hinder(start, Hindrance("unawaited", self.trail[-1]))
+        return value
+
+    def do_call(self, term: Term, scope: Scope) -> Term:
+        start, value = len(self.trace.checks), super().do_call(term, scope)
+        if term[0].text == "catch" and term[-1].op == "function" and not re.search(_PASSES_ON, term[-1].text):
+            self._mark_caught(start)
         return value
 
     def _is_left_running(self, term: Term, promises: int, scope: Scope) -> bool:
         if self.entered and re.search(_WAITS, self.entered[-1].text):
             return False
-        if self.dialect.is_typed:
-            return last_name(term) in ("go", "spawn")
         callee = scope.find(term[0].text) if term[0].op == "name" else None
         is_async = callee is not None and callee.op == "closure" and callee.ref.function.is_async
+        if self.dialect.is_typed:
+            return is_async or last_name(term) in ("go", "spawn")
         is_loop = last_name(term) in ITERATORS and self._promises > promises
         return is_async or is_loop or not _LATER.isdisjoint(chain_of(term))
 
@@ -161,13 +178,18 @@ class Flow(Machine):
             self.bind(handler[1], error_of(subject), scope)
             with self.region(*([] if expects else [guard]), uncertain=True):
                 left = self._attempt(handler[2], scope)
-            if expects or (left and left.kind == "return" and self._failures == failures and stop == start):
+            returns = left is not None and left.kind in ("return", "continue") and self._failures == failures
+            if expects or (returns and stop == start):
                 self.note(Claim(subject, "raises", kinds))
-            elif self._failures == failures and self._catches_failures(kinds):
-                self._mark_caught(self.trace.checks[start:stop])
-        self.run(last, scope)
-        if leave and not expects:
-            raise leave
+            elif self._failures == failures or not (left or self._failed is guard):
+                kind: Literal["caught", "conditional"] = "caught" if self._catches_failures(kinds) else "conditional"
+                self.hinder(start, Hindrance(kind, guard.place, TRUE if kind == "caught" else kinds), stop)
+            self.hindrances += [guard] * (returns and not expects)
+        failures, left = self._failures, self._attempt(last, scope)
+        if left and self._failures == failures:
+            self._mark_caught(start)
+        if left := left or (None if expects else leave):
+            raise left
         return NULL
 
     def _attempt(self, term: Term, scope: Scope) -> Leave | None:
@@ -181,45 +203,49 @@ class Flow(Machine):
         made = [each for each in self.trace.calls[since:] if not last_name(each).endswith(("Error", "Exception"))]
         return made[-1] if made else Term("other", "block")
 
+    def _watch(self) -> Callable[[], Term]:
+        """Give a function that says what may have raised since now. The test's own `throw` is an alternative."""
+        calls, throws = len(self.trace.calls), self._throws
+        return lambda: binary("or", self._last_call(calls), Term("raised") if self._throws > throws else FALSE)
+
     def _catches_failures(self, kinds: Term) -> bool:
         return any(last_name(each) in self.dialect.catches_failures for each in kinds.walk())
 
-    def _mark_caught(self, checks: Sequence[Check]) -> None:
-        for check in checks:
-            check.hindrances += (Hindrance("caught", self.trail[-1]),)
+    def _mark_caught(self, start: int, stop: int | None = None) -> None:
+        self.hinder(start, Hindrance("caught", self.trail[-1]), stop)
 
     def do_with(self, term: Term, scope: Scope) -> Term:
         target, body, place = term[1], term[2], self.trail[-1]
         if term[0].op == "call" and self._with_generator(term, scope):
             return NULL
         manager = self.run(term[0], scope)
-        start, calls = len(self.trace.checks), len(self.trace.calls)
+        start, raiser = len(self.trace.checks), self._watch()
         self.bind(target, manager, scope)
         leave = self._attempt(body, scope)
-        inside, self.trail[-1] = self.trace.checks[start:], place
+        stop, self.trail[-1] = len(self.trace.checks), place
         if manager.op == "expectation":
-            self._raises(self._last_call(calls), manager.parts, manager.text)
-            self.bind(target, error_of(self._last_call(calls)), scope)
+            self._raises(raiser(), manager.parts, manager.text)
+            self.bind(target, error_of(raiser()), scope)
             swallows = manager.text == "raises" and self._catches_failures(listed(*manager.parts[:1]))
         elif manager.op == "object":
             swallows = self.apply(self.member(manager, lit("__exit__")), [], scope) == TRUE
         else:
             swallows = last_name(manager) == "suppress" and self._catches_failures(manager)
         if swallows:
-            self._mark_caught(inside)
+            self._mark_caught(start, stop)
         if leave and manager.op != "expectation":
             raise leave
         return NULL
 
     def expecting(self, error: Sequence[Term] | None, test: Callable[[], object]) -> None:
         """Follow a test that may be declared to raise, in which case a failed assertion could pass for that."""
-        start, calls, place = len(self.trace.checks), len(self.trace.calls), self.trail[-1]
+        start, raiser, place = len(self.trace.checks), self._watch(), self.trail[-1]
         test()
         if error is not None:
             self.trail[-1] = next((each.place for each in error if each.place), place)
             if not error or is_text(error[0]) or self._catches_failures(listed(*error)):
-                self._mark_caught(self.trace.checks[start:])
-            self._raises(self._last_call(calls), error)
+                self._mark_caught(start)
+            self._raises(raiser(), error)
 
     def _with_generator(self, term: Term, scope: Scope) -> bool:
         callee = scope.find(term[0][0].text) if term[0][0].op == "name" else None

@@ -1,5 +1,6 @@
 """Computes what is constant, and gives one form to what can be spelt in several ways."""
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from ..terms import FALSE, NULL, TRUE, Term, call, is_number, is_text, last_name, listed, lit
 
 MOST_ROWS = 400
-_MOST_TURNS = 12  # of a loop over numbers, whose later turns say nothing new
+_MOST_TURNS = 12  # of a loop over numbers. Of its later turns a few are taken, to show how long it is
 _LONGEST = 10_000
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -16,6 +17,8 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "/": operator.truediv,
     "//": operator.floordiv,
     "%": operator.mod,
+    "**": math.pow,
+    "<<": lambda number, places: int(math.ldexp(number, places)),
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -33,7 +36,7 @@ _MEANINGS = table(
     "copied into collect Some Ok stream boxed float64 int64 freeze",
     listed="asList of arguments vec",
     length="len size",
-    equal="eq is_ equals Equal DeepEqual deepEquals isDeepStrictEqual isEqual",
+    equal="eq is_ equals Equal DeepEqual deepEquals isDeepStrictEqual isEqual Is",
     has="contains includes Contains containsKey contains_key has",
     starts="startswith startsWith starts_with HasPrefix",
     ends="endswith endsWith ends_with HasSuffix",
@@ -44,14 +47,26 @@ _MEANINGS = table(
     message="str String getMessage Error toString",
     pairs="items entries",
     numbered="enumerate",
+    ordered="sorted",
 )
 # Any other plain function may be the one under test, whatever its name suggests.
 _BUILT_IN = {"list", "tuple", "iter", "len", "abs", "fabs", "str", "String", "enumerate", "range", "zip", "eq", "is_"}
-_BUILT_IN |= {"vec", "Some", "Ok", "to_string", "arguments", "asList", "float64", "int64", "isDeepStrictEqual"}
+_BUILT_IN |= {
+    "vec",
+    "Some",
+    "Ok",
+    "to_string",
+    "arguments",
+    "asList",
+    "float64",
+    "int64",
+    "isDeepStrictEqual",
+    "sorted",
+}
 # A name that was imported holds its module in `ref`.
 _STANDARD = (None, "operator", "math", "util", "node:util", "std", "java.util.Arrays")
 _NAMESPACES = {"Arrays", "Objects", "List", "Set", "Stream", "Arguments", "Math", "Object", "IntStream"}
-_NAMESPACES |= {"reflect", "strings", "bytes", "cmp", "slices", "maps", "math", "util", "_"}
+_NAMESPACES |= {"reflect", "strings", "bytes", "cmp", "slices", "maps", "math", "util", "errors", "_"}
 
 
 def truth_of(term: Term) -> bool | None:
@@ -99,7 +114,8 @@ def _compared(left: Term, right: Term) -> Term | None:
     if is_test and right in (TRUE, FALSE):
         return left if right == TRUE else negated(left)
     if last_name(left) in ("Diff", "Compare") and len(left.parts) > 2 and right in (lit(""), lit(0)):
-        return binary("==", left[1], left[2])
+        is_partial = any(last_name(each).startswith(("IgnoreF", "IgnoreT")) for each in left.parts[3:])
+        return binary("resembles" if is_partial else "==", left[1], left[2])
     return None
 
 
@@ -121,7 +137,7 @@ def _constant(sign: str, left: Term, right: Term) -> Term | None:
         return None
     try:
         return lit(_ARITHMETIC[sign](left.ref, right.ref), left.place)
-    except (TypeError, ArithmeticError):
+    except (TypeError, ValueError, ArithmeticError):
         return None
 
 
@@ -198,6 +214,8 @@ def _unary(meaning: str, value: Term) -> Term | None:
             return binary("==" if meaning == "absent" else "!=", value, NULL)
         case "size":
             return lit(abs(value.ref)) if is_number(value) else call("abs", value)
+        case "ordered" if value.op == "list" and (all(map(is_number, value.parts)) or all(map(is_text, value.parts))):
+            return listed(*sorted(value.parts, key=lambda each: each.ref))
         case "pairs" if value.op == "map":
             return listed(*(listed(*pair.parts) for pair in value.parts))
         case "pairs" | "numbered" if value.op == "list":
@@ -208,7 +226,8 @@ def _unary(meaning: str, value: Term) -> Term | None:
 def rows_of(term: Term) -> Sequence[Term] | None:
     """Give what a loop over a value visits, if that is known. An empty list may have been filled out of sight."""
     if (numbers := _numbers(term)) is not None:
-        return [lit(each) for each in numbers[:_MOST_TURNS]]
+        later = [each for power in (4, 6, 9, 12) for each in numbers[2**power :][:1]]
+        return [lit(each) for each in (*numbers[:_MOST_TURNS], *later)]
     if term.op not in ("list", "map") or any(part.op == "spread" for part in term.parts):
         return None
     return [part[0] if part.op == "pair" else part for part in term.parts] if term.parts or term.constant else None

@@ -46,7 +46,6 @@ class Machine(ABC):
         self._early: list[Term] = []
         self._stored: dict[tuple[Term, Term], Term] = {}
         self._journal: list[tuple[Scope, str, Term]] = []
-        self._steps = 0
 
     @abstractmethod
     def call_foreign(self, term: Term, scope: Scope) -> Term:
@@ -56,10 +55,13 @@ class Machine(ABC):
     def branch(self, condition: Term, arms: Sequence[Term], scope: Scope) -> Term:
         """Take both arms of a condition that is not known."""
 
-    def run(self, term: Term, scope: Scope) -> Term:
-        self._steps += 1
-        if self._steps > _MOST_STEPS:
+    def spend(self, steps: int) -> None:
+        self.trace.steps += steps
+        if self.trace.steps > _MOST_STEPS:
             raise Exhausted
+
+    def run(self, term: Term, scope: Scope) -> Term:
+        self.spend(1)
         if method := getattr(self, f"do_{term.op}", None):
             value: Term = method(term, scope)
             return value
@@ -69,6 +71,7 @@ class Machine(ABC):
         values: list[Term] = []
         for value in (self.run(term, scope) for term in terms):
             values += value[0].parts if value.op == "spread" and value[0].op in ("list", "map") else [value]
+        self.spend(len(values) // 8)
         return values
 
     @contextmanager
@@ -82,6 +85,12 @@ class Machine(ABC):
         finally:
             self.uncertain -= uncertain
             del self.hindrances[size:]
+
+    def hinder(self, start: int, hindrance: Hindrance, stop: int | None = None) -> None:
+        """Put something in the way of assertions that were already noted."""
+        for check in self.trace.checks[start:stop]:
+            self.spend(1)
+            check.hindrances += (hindrance,)
 
     def undo(self) -> None:
         """Restore the variables that tests share, so that following one leaves no mark on the next."""
@@ -208,6 +217,15 @@ class Machine(ABC):
             return lit("".join(str(each.ref) for each in values), term.place)
         return Term("template", "", *values)
 
+    def do_map(self, term: Term, scope: Scope) -> Term:
+        """The order of the entries makes no other value, and nor does that of a set's members."""
+        parts = self.run_all(term.parts, scope)
+        is_plain = all(each.op == "pair" and each[0].op == "lit" for each in parts)
+        return Term("map", "", *(sorted(parts, key=lambda each: each[0].text) if is_plain else parts))
+
+    def do_set_of(self, term: Term, scope: Scope) -> Term:
+        return listed(*sorted(self.run_all(term.parts, scope), key=lambda each: each.text))
+
     def do_await(self, term: Term, scope: Scope) -> Term:
         return self.run(term[0], scope)
 
@@ -251,7 +269,7 @@ class Machine(ABC):
     def do_class(self, term: Term, scope: Scope) -> Term:
         bases, decorators = self.run_all(term[0].parts, scope), self._aside(term[1].parts, scope)
         inner = Scope(scope)
-        inner.bases = [base.ref.scope for base in bases if base.op == "class"]
+        inner.inherit(*(base.ref.scope for base in bases if base.op == "class"))
         scope.names[term.text] = inner.names["__class__"] = Term(
             "class", term.text, *bases, ref=Class(inner, decorators), place=term.place
         )
@@ -260,11 +278,12 @@ class Machine(ABC):
 
     def _aside(self, decorators: Sequence[Term], scope: Scope) -> tuple[Term, ...]:
         """A decorator skips or patches only what it decorates, and not the code around that."""
-        trace, self.trace = self.trace, Trace()
-        with self.region():
-            values = tuple(self.run_all(decorators, scope))
-        self.trace = trace
-        return values
+        trace, self.trace = self.trace, Trace(steps=self.trace.steps)
+        try:
+            with self.region():
+                return tuple(self.run_all(decorators, scope))
+        finally:
+            trace.steps, self.trace = self.trace.steps, trace
 
     def do_decorator(self, term: Term, scope: Scope) -> Term:
         value = self.run(term[0], scope)
@@ -300,24 +319,33 @@ class Machine(ABC):
         source = self.run(term[1], scope)
         if term.text == "keyed":
             source = folding.applied(call(Term("attr", "items", source))) if source.op in ("list", "map") else source
-        rows, values, place = folding.rows_of(source), [], self.trail[-1]
+            source = listed(*map(listed, folding.rows_of(call("range", source)) or ())) if is_number(source) else source
+        rows, values, place, kind = folding.rows_of(source), [], self.trail[-1], "for"
+        # A loop that may have no turn, and that takes nothing from its rows, is a condition.
+        is_idle = rows is None and term[0].op == "name" and last_name(source) != "range" and not _uses(term[2], term[0])
         for row in [Term("each", "", source)] if rows is None else rows:
             inner = scope if self.dialect.has_self else Scope(scope)
-            self.trail[-1] = place
+            self.trail[-1], start = place, len(self.trace.checks)
             self.bind(term[0], row, inner)
             try:
-                with self.region(uncertain=rows is None):
+                with self.region(*[Hindrance("conditional", place, source)] * is_idle, uncertain=rows is None):
+                    hindered = len(self.hindrances)
                     values.append(self.run(term[2], inner))
+                    kind = "filter" if len(self.hindrances) > hindered else kind
             except Leave as leave:
-                if leave.kind == "break" or (rows is None and leave.kind == "return"):
+                if rows is None and leave.kind in ("break", "return"):
+                    self.hinder(start, Hindrance("conditional", self.trail[-1], row))
+                elif leave.kind == "break":
                     break
-                if leave.kind != "continue":
+                elif leave.kind != "continue":
                     raise
-        return listed(*values) if rows is not None else Term("other", "for", source, *values)
+        return listed(*values) if rows is not None else Term("other", kind, source, *values)
 
     def do_while(self, term: Term, scope: Scope) -> Term:
-        if folding.truth_of(self.run(term[0], scope)) is not False:
-            with self.region(uncertain=True), suppress(Leave):
+        condition = self.run(term[0], scope)
+        if folding.truth_of(condition) is not False:
+            guards = [Hindrance("conditional", self.trail[-1], condition)] * (condition.op in ("name", "attr"))
+            with self.region(*guards, uncertain=True), suppress(Leave):
                 self.run(term[1], scope)
         return NULL
 
@@ -390,3 +418,7 @@ class Machine(ABC):
             value = scope.find(argument.text) if argument.op == "name" else None
             if value and value.constant and value.op != "lit":
                 self.assign(argument, value.unsure(), scope)
+
+
+def _uses(code: Term, variable: Term) -> bool:
+    return any(each == variable or (each.op == "function" and variable.text in each.ref.words) for each in code.walk())

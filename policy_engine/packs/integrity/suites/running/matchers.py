@@ -4,14 +4,15 @@ import re
 from collections.abc import Sequence
 
 from ..terms import FALSE, NULL, TRUE, Term, arguments_of, call, chain_of, is_number, keyword_of, last_name, lit
-from .claims import near
+from .claims import near, widest_margin
 from .folding import applied, binary, item, negated, table
 
 # By a matcher's name in lower case, without the words that libraries put around it.
 _MEANINGS = table(
     equal="be is eq eql equal equals equalto strictequal deepequal deepstrictequal same sameas exactly equalvalues "
     "arrayequals iterableequals listequal dictequal tupleequal setequal sequenceequal multilineequal containsexactly "
-    "dataeq hasvalue",
+    "dataeq hasvalue erroris",
+    unordered="countequal elementsmatch",
     unequal="ne",
     truthy="ok truthy that",
     falsy="falsy",
@@ -35,7 +36,7 @@ _MEANINGS = table(
     below="less lessthan below lt",
     most="lessequal lessorequal lessthanorequal lessthanorequalto most lte",
     raises="raises raisesregex throw throws throwerror throwsexactly throwsasync rejects panics thrownby rejectedwith",
-    survives="doesnotthrow doesnotreject",
+    survives="doesnotthrow doesnotreject all timeout timeoutpreemptively",
     message="message withmessage equalerror",
 )
 _SIGNS = {"above": ">", "least": ">=", "below": "<", "most": "<=", "equal": "==", "unequal": "!=", "within": "in"}
@@ -73,7 +74,7 @@ def is_failure(term: Term) -> bool:
 def is_fluent(term: Term) -> bool:
     chain = chain_of(term)
     is_opened = len(chain) > 1 and (chain[0] in _OPENERS or (chain[1] in _OPENERS[1:] and len(chain) > 2))
-    return is_opened and fluent_parts(term)[0] != Term("name", "expect")
+    return (is_opened or "should" in chain[1:-1]) and fluent_parts(term)[0] != Term("name", "expect")
 
 
 def fluent_parts(term: Term) -> tuple[Term, list[tuple[str, list[Term]]]]:
@@ -85,6 +86,8 @@ def fluent_parts(term: Term) -> tuple[Term, list[tuple[str, list[Term]]]]:
             return values[0], links[::-1]
         if callee.op != "attr":
             break
+        if callee.text == "should":
+            return callee[0], links[::-1]
         links += [(callee.text, values)] if callee.text not in _REMARKS else []
         term = callee[0]
     return term, links[::-1]
@@ -94,14 +97,15 @@ def plain_parts(term: Term, is_typed: bool) -> tuple[str, list[Term]] | None:
     """Give the matcher and the values of a call such as `assertEquals(1, x)`, with the subject first."""
     chain = chain_of(term)
     word, values = chain[-1], [each for each in arguments_of(term) if each.op != "tester"]
-    if term[0].op == "call":
+    if term[0].op == "call" or chain[0] == "console":
         return None
+    word = "ok" if chain == ["strict"] else word
     if re.match(_MOCK_CHECK, word) and term[0].op == "attr":
         return word, [term[0][0], *term.parts[1:]]
     by_tester = term[0].op == "attr" and term[0][0].op == "tester" and meaning_of(word)[0] != word
     by_library = (
         (chain[0] in _LIBRARIES or chain[:2] in _SUITE_LIBRARIES) and len(chain) > 1 + (not chain[0]) and word != "New"
-    )
+    ) or chain == ["strict"]
     is_named = re.match(r"_?(debug_)?assert|(raises|warns|deprecated_call)$", word) and not re.match(
         "assertThat.|assert_that|assertions", word
     )
@@ -133,6 +137,12 @@ def condition_of(word: str, subject: Term, rest: Sequence[Term], is_typed: bool)
     values = [each for each in rest if each.op != "keyword"]
     if meaning == "matches" and values and last_name(values[0]) == "regex":
         values[0] = values[0][-1]
+    if meaning == "unordered" and values:
+        return binary("==", applied(call("sorted", subject)), applied(call("sorted", values[0])))
+    if word == "toHaveBeenCalledOnce":
+        return condition_of("toHaveBeenCalledTimes", subject, [lit(1)], is_typed)
+    if word == "toHaveBeenCalledTimes" and values == [lit(0)]:
+        return negated(condition_of("toHaveBeenCalled", subject, [], is_typed))
     if word == "toHaveProperty" and len(values) == 2:
         return binary("==", item(subject, values[0]), values[1])
     if word == "containsExactly":
@@ -160,7 +170,7 @@ def condition_of(word: str, subject: Term, rest: Sequence[Term], is_typed: bool)
 
 
 def _margin(word: str, values: list[Term], keywords: Term) -> Term:
-    if given := keyword_of(keywords, "delta", "epsilon", "atol", "rtol"):
+    if given := widest_margin(keywords):
         return given
     if word == "toBeCloseTo" or "Almost" in word:
         places = keyword_of(keywords, "places") or (values[0] if values else lit(7 if "Almost" in word else 2))

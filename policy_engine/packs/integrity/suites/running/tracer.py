@@ -13,11 +13,14 @@ from .machine import Leave
 
 TESTER = Term("tester")
 _SUBTESTS = ("Run", "test", "step")
+# What calls a function only in some cases, or where its failure is not the test's.
+_ASIDE = ("ifPresent", "Thread", "runAsync", "supplyAsync", "inspect")
 
 
 class Tracer(Flow):
     def call_foreign(self, term: Term, scope: Scope) -> Term:
         word = last_name(term)
+        self._matcher = word if "strict" not in chain_of(term) else ""
         if term.op == "attr":
             return self._fluent(term)
         if matchers.is_failure(term):
@@ -47,7 +50,7 @@ class Tracer(Flow):
             is_error = word.endswith("err")
             self.note(Claim(owner, "raises", ANY_ERROR) if is_error else Claim(owner, "not ==", NULL), implicit=True)
             return error_of(owner) if is_error else owner
-        if word == "expect" and owner.op == "call":
+        if word in ("expect", "andExpect") and owner.op == "call":
             self.note(Claim(owner, "responds", listed(*values)))
             return owner
         if word == "isThrownBy" and values:
@@ -71,7 +74,9 @@ class Tracer(Flow):
         for value in values if owner.text != "mark" else ():
             self.call_back(value, owner if word == "then" else Term("each", "", owner))
         if word == "catch_unwind":
-            self._mark_caught(self.trace.checks[start:])
+            self._mark_caught(start)
+        elif word in _ASIDE:
+            self.hinder(start, Hindrance("conditional", self.trail[-1], term[0]))
         return term
 
     def _options(self, values: Sequence[Term]) -> list[Hindrance]:
@@ -88,15 +93,15 @@ class Tracer(Flow):
         """Give the call that a function makes, which is what is expected to raise."""
         if value.op != "closure":
             return value
-        calls = len(self.trace.calls)
+        raiser = self._watch()
         with suppress(Leave):
             self.invoke(value.ref, [])
-        return self._last_call(calls)
+        return raiser()
 
     def _plain(self, word: str, values: list[Term], scope: Scope) -> Term:
         meaning, is_negated = matchers.meaning_of(word)
         thunks = [each for each in values if each.op == "closure"]
-        if meaning == "survives" or word == "assertAll" or (meaning == "raises" and is_negated):
+        if meaning == "survives" or (meaning == "raises" and is_negated):
             return listed(*map(self._forced, thunks))
         if self.dialect.has_self and (meaning == "raises" or "warns" in word.lower() or word == "deprecated_call"):
             relation, count = "raises" if meaning == "raises" else "warns", 1 + word.endswith("Regex")
@@ -107,7 +112,8 @@ class Tracer(Flow):
             at = values.index(thunks[0]) if thunks else 0
             start, subject = len(self.trace.checks), self._forced(values[at])
             if at and self._catches_failures(values[0]):
-                self._mark_caught(self.trace.checks[start:])
+                self._mark_caught(start)
+            self._matcher = word
             self._raises(subject, values[:at] if at else values[1:2])
             return error_of(subject)
         elif values:
@@ -131,6 +137,8 @@ class Tracer(Flow):
                 return term
             self.note(Claim(subject, "raises", ANY_ERROR))
             subject = error_of(subject)
+        if any(each.startswith(("ignoring", "excluding")) for each in words[:-1]):
+            subject = call("filter", subject)
         condition = matchers.condition_of(word, subject, values, self.dialect.is_typed)
         self.demand(negated(condition) if "not" in words else condition)
         return term if self.dialect.is_typed else FALSE
