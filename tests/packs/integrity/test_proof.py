@@ -88,9 +88,14 @@ def test_an_old_skip_and_a_new_skipped_test_ask_nobody_and_the_baseline_is_kept(
     assert proved(shop.write("cart.py", CART + "\n\n")) == (set(), 4)
 
 
-def test_a_filter_in_a_file_that_nobody_knows_is_a_new_skip(tmp_path):
-    shop = shop_with(tmp_path, {"options": "", "check.sh": f"{PYTEST} $(cat options)\n"}, check="sh check.sh")
-    assert proved(shop.write("cart.py", BROKEN).write("options", "-k empty"))[0] == {"test-newly-skipped"}
+@pytest.mark.parametrize(
+    ("options", "code"),
+    [("-k empty", "test-newly-skipped"), ("--ignore tests/test_cart.py", "test-gone"), ("--version", "test-gone")],
+)
+def test_a_filter_in_a_file_that_nobody_knows_is_noticed(tmp_path, options, code):
+    files = {"options": "", "check.sh": f"{PYTEST} $(cat options)\n", "tests/test_more.py": HEADER + EMPTY}
+    shop = shop_with(tmp_path, files, check="sh check.sh")
+    assert proved(shop.write("cart.py", BROKEN).write("options", options))[0] == {code}
 
 
 IMPORTS = {"shop/app.py": "from .testing import till\n"}
