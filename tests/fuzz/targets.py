@@ -210,7 +210,7 @@ def _reader(pack, name, **arguments):
 
 OF_TESTS = [
     _reader(integrity, "integrity_suites", test_paths=["**"]),
-    _reader(integrity, "integrity_statements"),
+    _reader(integrity, "integrity_statements", signs=[{"code": ""}]),
     _reader(integrity, "integrity_comments"),
 ]
 OF_SETTINGS = [_reader(integrity, "integrity_settings", paths=["**"])]

@@ -445,3 +445,14 @@ def test_padding_hides_nothing(padding):
 )
 def test_unusual_code_is_read(path, text):
     assert fates_of(path, "", text) == ""
+
+
+@pytest.mark.parametrize(
+    "path, broken, mended",
+    [
+        ("tests/a.rs", "#[]\n#[test] fn a() {}", "#[test] fn a() { f(); }"),
+        ("test/ATest.java", "class ATest { @Test void c(int d, {\n int e) { } }", "class ATest { @Test void c() {} }"),
+    ],
+)
+def test_a_broken_file_can_be_mended(path, broken, mended):
+    assert facts_of(path, broken, mended)["unreadable"] == []

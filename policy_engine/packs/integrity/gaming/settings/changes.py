@@ -31,7 +31,8 @@ def changed_settings(files: list[ChangedFile]) -> list[Record]:
             edits.append(edit)
     gone = _grouped((each for edit in edits for each in edit.removed), _name)
     come = _grouped((each for edit in edits for each in edit.added), _name)
-    blank = {"line": None, "key": "", "before": None, "after": None, "shown": "", "had": [], "has": [], "beside": ""}
+    blank: Record = {"had": [], "has": [], **dict.fromkeys(("line", "before", "after"))}
+    blank |= dict.fromkeys(("key", "shown", "beside"), "")
     faults = [{**blank, "path": file.path, "new_file": True, "fault": fault} for file, fault in unread if file.hunks]
     return [record for edit in edits for record in edit.records(gone, come)] + faults
 

@@ -31,9 +31,8 @@ class Source:
             return issubclass(one, other)
         if _JAVA_PARENTS.get(child) == parent:
             return True
-        pattern = rf"class {child}(\(| extends ).*{parent}"
-        is_plain = re.fullmatch(r"\w+", child) and re.fullmatch(r"\w+", parent)
-        return bool(is_plain and self._contents.git.text("grep", "-lE", pattern, self._contents.new_tree, ok=(0, 1)))
+        lines = self._contents.lines_with(self._contents.new_tree, child) if child.isidentifier() else []
+        return any(re.search(rf"class {child}(\(| extends ).*{re.escape(parent)}", line) for _, line in lines)
 
 
 def _words(text: str | None) -> set[str]:
