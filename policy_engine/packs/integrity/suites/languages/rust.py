@@ -257,7 +257,7 @@ class _Lowering(Lowering):
 
     def _marks(self, nodes: Iterable["SgNode"]) -> list[Term]:
         found = []
-        for node, inner in ((node, each) for node in nodes for each in named(node)[:1] if named(each)):
+        for inner in (each for node in nodes for each in named(node)[:1] if named(each)):
             word = re.sub(
                 r"^case::.*|.*::", lambda found: "case" * found[0].startswith("case::"), named(inner)[0].text()
             )
@@ -265,7 +265,7 @@ class _Lowering(Lowering):
                 values = [lit("".join(text_of(inner, "arguments").split()))]
             else:
                 values = [term for _, term in self._tokens(inner.field("arguments"))] or self.all(named(inner)[1:])
-            found.append(Term("decorator", "", call(word, *values), place=self.place(node)))
+            found.append(Term("decorator", "", call(word, *values), place=self.place(inner)))
         return found
 
 
