@@ -58,9 +58,7 @@ def _on_the_work(judge: Judge, event: Event, session: AgentSession) -> Decision:
             branches = printable(", ".join(work.left_on))
             return Decision(notice=f"The agent has left commits on {branches}. Only what is checked out was judged.")
         if work.moved_base and session.count("base", work.moved_base) in (None, 1):
-            return Decision(
-                notice="The base has gained commits in this session. They are in no diff, so were not judged."
-            )
+            return Decision(notice="The base has gained commits in this session, and they were not judged.")
         if left is None or not work.may_be_in_base:
             return Decision()
         return Decision(notice=f"Commits on the base itself are not judged, and {left.reason}. Work on a branch.")
