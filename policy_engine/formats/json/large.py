@@ -1,6 +1,5 @@
 """Parses a large file with jiter, in half the time. It only accepts: whatever it has doubts of goes to `parsing`."""
 
-from collections.abc import Callable
 from functools import cache, partial
 from threading import Thread
 from typing import Any
@@ -18,8 +17,6 @@ _SCALAR = rb"(?:true|false|null|-?[0-9]{1,24}(?:\.[0-9]+)?(?:[eE](?:-[0-9]+|\+?[
 # The patterns grow with the depth that they follow. Few files are deeper, and those only take longer.
 _DEEPEST_PARSED, _DEEPEST_PASSED = 32, 6
 _LONGEST_STRIDE = 64
-
-value_of: Callable[[bytes], Any] = partial(from_json, allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys")
 
 
 def parse_large(content: bytes, format: str) -> tuple[Any, LineFinder] | None:
@@ -39,6 +36,11 @@ def parse_large(content: bytes, format: str) -> tuple[Any, LineFinder] | None:
 def is_ordinary(content: bytes) -> bool:
     """Say whether `value_of` can be trusted with a text or any of its lines: nothing is too deep, or may overflow."""
     return _ordinary(min(NESTING.value, _DEEPEST_PARSED)).fullmatch(content) is not None
+
+
+def value_of(source: bytes) -> Any:
+    """Raises ValueError for a text that is not sound."""
+    return from_json(source, allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys")
 
 
 def _whole(content: bytes) -> tuple[Any, LineFinder]:
