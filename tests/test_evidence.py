@@ -1,5 +1,7 @@
 """Nobody's word overturns or hides an attested failure, and honest work on somebody's word stays provisional."""
 
+from functools import cache
+
 import pytest
 from support import compiled, findings
 from test_grades import FAIL, PASS, REGISTRY, SIGNED_FAIL, SIGNED_PASS
@@ -20,8 +22,13 @@ rule tested { require last(runs)?.ok == true }
 OVERTURNED, REPLACED = [SIGNED_FAIL, PASS], [SIGNED_FAIL, SIGNED_PASS, PASS]
 
 
+@cache
+def policy_with(text, default):
+    return compiled(POLICY.replace("DEFAULT", default) + text, registry=REGISTRY)
+
+
 def check(text, runs, approvals=(PASS,), default="default []"):
-    policy = compiled(POLICY.replace("DEFAULT", default) + text, registry=REGISTRY)
+    policy = policy_with(text, default)
     params = {"run_records": runs, "approval_records": approvals}
     return policy.check("g", params={name: each and list(map(dict, each)) for name, each in params.items()})
 
@@ -107,6 +114,21 @@ def test_what_nothing_attested_refutes_is_provisional(text, default):
     verdict = check(text, OVERTURNED, default=default)
     assert verdict.grade == "provisional"
     assert set(findings(verdict)) == {("provisional", "unattested")}
+
+
+ENOUGH = "require len(runs) > 1 else unavailable"
+
+
+@pytest.mark.parametrize(
+    ("text", "grade"),
+    [
+        (rule(f"{ENOUGH}\n{LAST_PASSED}"), "provisional"),
+        (rule(f"{ENOUGH.replace('require', 'check')}\n{LAST_PASSED}"), "failed"),
+        (gate("r", f"rule enough {{ {ENOUGH} }}\nrule r needs enough {{ {LAST_PASSED} }}"), "failed"),
+    ],
+)
+def test_only_a_require_says_that_there_are_too_few_attested_records_to_judge(text, grade):
+    assert check(text, OVERTURNED).grade == grade
 
 
 def test_a_signed_approval_does_lift_the_rule():

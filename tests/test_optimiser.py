@@ -15,6 +15,7 @@ CONDITIONS = [
     "b.kind == a.kind",
     "a.id in b.deps",
     "b.id in a.deps",
+    "b.id != a.id",
     "b.open",
     "a.open",
     'b.deps[0] != "T1"',

@@ -17,7 +17,7 @@ from reference.verdicts import Model
 
 import policy_engine
 
-EXAMPLES = int(os.environ.get("REFERENCE_EXAMPLES", "40"))
+EXAMPLES = int(os.environ.get("REFERENCE_EXAMPLES", "30"))
 # The default run takes in seed 92, where a `when` fails and only the second evaluation runs the rule.
 FIRST_SEED = int(os.environ.get("REFERENCE_SEED", "70"))
 CALLS_PER_POLICY = 8

@@ -106,6 +106,14 @@ def test_a_value_of_a_property_list_is_masked_in_a_message(tmp_path):
     assert messages(policy.check("g", root=root))[0].endswith('is "[masked]"')
 
 
+@pytest.mark.parametrize("padding", [0, 1 << 20], ids=["small", "large"])
+@pytest.mark.parametrize("key", ["DB_PASS", "passphrase", "x-auth", "Authorization"])
+def test_a_secret_is_masked_wherever_its_file_names_it(tmp_path, key, padding):
+    write(tmp_path, {"a.json": json.dumps({"said": SECRET, "far": [{key: SECRET}], "passed": "é" + " " * padding})})
+    policy = compiled('artifact a from file("a.json")\nrule r { check false else "{a.said}" }\ngate g { r }')
+    assert messages(policy.check(root=tmp_path)) == ["[masked]"]
+
+
 def test_a_secret_is_masked_in_lower_case_too(tmp_path):
     policy = compiled('artifact d from file("a.yaml")\nrule r { check lower(d.password) == "" }\ngate g { r }')
     assert "hunter2" not in str(policy.check("g", root=write(tmp_path, {"a.yaml": f"password: {SECRET.upper()}"})))

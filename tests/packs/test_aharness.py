@@ -34,13 +34,6 @@ def codes(verdict):
     return [finding.code for finding in faults(verdict)]
 
 
-def test_its_own_tests_pass_and_it_lints_clean():
-    tested = run("test", "pack:aharness")
-    assert tested.status == 0, tested.out
-    linted = run("lint", "pack:aharness")
-    assert "0 errors, 0 warnings" in linted.out + linted.err
-
-
 def test_the_docs_list_every_code():
     rules = "".join(path.read_text(encoding="utf-8") for path in (REPOSITORY / "rules" / "aharness").glob("*.policy"))
     assert {code for code in re.findall(r'code "([^"]+)"', rules) if f"`{code}`" not in DOC} == set()

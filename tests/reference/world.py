@@ -8,9 +8,20 @@ from .expressions import Scope, asserted
 from .lineage import Graph
 from .values import Fault, conform, plain
 
+_LATEST = {}
+
 
 class Absent(Exception):
     """An input's own reader found nothing."""
+
+
+def asserted_in(declarations):
+    """Trials make hundreds of worlds of one policy, so the answer for the latest is kept."""
+    if _LATEST.get("declarations") is not declarations:
+        assertions = (node for each in declarations for node in each.walk() if isinstance(node, tree.Assertion))
+        tests = {id(test) for each in assertions for test in asserted(each.condition)}
+        _LATEST.update(declarations=declarations, tests=tests)
+    return _LATEST["tests"]
 
 
 class World:
@@ -20,8 +31,7 @@ class World:
         values = (tree.Param, tree.Input, tree.Definition, tree.Lineage, tree.Modes)
         self.declared = {each.name.text: each for each in declarations if isinstance(each, values)}
         self.readers = {"file": self.file, "signed": self.signed}
-        assertions = (node for each in declarations for node in each.walk() if isinstance(node, tree.Assertion))
-        self.asserted = {id(test) for each in assertions for test in asserted(each.condition)}
+        self.asserted = asserted_in(declarations)
         self.known = {}
         self.read = set()
         # The inputs that trials read, and `mode` if they read that.

@@ -138,11 +138,15 @@ class _Details:
 
     def inputs(self) -> list[dict[str, Any]]:
         evaluation, project = self._evaluation, self._evaluation.project
-        entries = []
+        entries, digests = [], dict[object, str | None]()
         for name, reading in sorted(evaluation.readings.items()):
             plan = evaluation.plan.values[name]
             kind = "evidence" if isinstance(plan, InputPlan) and plan.is_evidence else "artifact"
-            entries.append({"name": name, "kind": kind, "sha256": _digest(reading), "attested": reading.attested})
+            # A pack and the packs that it imports often read the very same records.
+            is_listed = isinstance(reading.value, list) and reading.present and not reading.documents
+            if (same := tuple(map(id, reading.value)) if is_listed else name) not in digests:
+                digests[same] = _digest(reading)
+            entries.append({"name": name, "kind": kind, "sha256": digests[same], "attested": reading.attested})
         of_inputs = {document.file for document in project.memory.documents}
         for path in sorted(project.memory.consulted | (project.memory.contents.keys() - of_inputs)):
             digest = project.sha256(path) if path in project.memory.contents else None
