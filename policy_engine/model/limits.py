@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cache
 from itertools import chain, islice, repeat
 from time import thread_time
+from typing import cast
 
 from .errors import Breakdown
 from .tuples import LightTuple
@@ -45,6 +46,7 @@ Pay = Callable[[int], None]
 UNLIMITED: Budget = repeat(True)
 # Work that grows no faster than its input is honest at any size, so each so many bytes of files earn the steps again.
 _BYTES_FOR_A_BUDGET = 16 * 1024 * 1024
+_STEPS_IN_A_BATCH = 4096
 OVERTIME_SECONDS = 4
 # Four times what a step stands for, so that a slow machine runs up no overtime.
 _SECONDS_FOR_A_STEP = 1e-6
@@ -115,22 +117,40 @@ def require_size(size: int, name: str, file: str | None) -> None:
         raise FILE_BYTES.exceeded(f"{name} is larger than", "bytes", file)
 
 
+class _Account(chain[bool]):
+    """Hands its steps out one by one, a batch at a time. Those that are still `held` can be taken in one go."""
+
+    __slots__ = ("held",)
+    held: list[int]  # one number, shared with the source of the batches, which must not hold the account
+
+
 def step_budget(limit: int, files_read: Mapping[str, bytes]) -> Budget:
     """A comprehension draws on it with `itertools.compress`. A rule's own loops count, and `spend` in batches."""
-    return chain.from_iterable(_grants(limit, files_read))
+    held = [limit]
+    account = cast(_Account, _Account.from_iterable(_batches(held, limit, files_read)))
+    account.held = held
+    return account
 
 
 def spend(budget: Budget, steps: int) -> int:
     """Draw steps. It gives 0, which is the new count of a caller that counts for itself."""
-    next(islice(budget, steps, steps), None)
+    if type(budget) is _Account and (held := budget.held)[0] >= steps:
+        held[0] -= steps
+    else:
+        next(islice(budget, steps, steps), None)
     return 0
 
 
-def _grants(limit: int, files_read: Mapping[str, bytes]) -> Iterator[Budget]:
-    granted, earned = 0, limit
-    while earned > granted:
-        yield repeat(True, earned - granted)
-        granted, earned = earned, limit * sum(map(len, files_read.values())) // _BYTES_FOR_A_BUDGET
+def _batches(held: list[int], limit: int, files_read: Mapping[str, bytes]) -> Iterator[Budget]:
+    granted = limit
+    while True:
+        if not held[0]:
+            earned = limit * sum(map(len, files_read.values())) // _BYTES_FOR_A_BUDGET
+            if earned <= granted:
+                break
+            held[0], granted = earned - granted, earned
+        held[0] -= (batch := min(held[0], _STEPS_IN_A_BATCH))
+        yield repeat(True, batch)
     yield iter(_out_of_steps, None)
 
 
