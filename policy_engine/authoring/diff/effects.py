@@ -97,12 +97,13 @@ class Comparison:
             each.machines(name).whole(name) is each.twin_in(new).machines(name).whole(name) for each in worlds
         ):
             return Effect(UNCHANGED)
-        claims = new.first.machines(name).narrowings(name, old.first.machines(name))
+        before, after = (each.first.machines(name) for each in (old, new))
+        claims = after.narrowings(name, before)
         is_on_evidence = new.evidence(machine) or old.evidence(old.machines[name])
         if claims is not None and not is_on_evidence and all(self.questions.implies(*each) for each in claims):
             new.narrowed[name] = old
             return Effect(STRICTER)
-        if old.first.machines(name).replayed(name) is new.first.machines(name).replayed(name):
+        if before.replayed(name) is after.replayed(name):
             return Effect(REVIEW, "a fact, or the gate that a state `allows`, is changed")
         runs = self.witnesses.runs(machine)
         if steps := runs.newly_successful or runs.refused:
@@ -134,12 +135,13 @@ class Comparison:
         if doubts and is_large:
             example = self.witnesses.example(name, FIRST_LOOKS)
             return Effect(WEAKER, example=example) if example else _worst(doubts)
-        for gates, looks in ((sides.outlines, FIRST_LOOKS), (sides.gates(), LATER_LOOKS)):
+        closer = sides.outlines if is_large else sides.gates()
+        for gates, looks in ((sides.outlines, FIRST_LOOKS), (closer, LATER_LOOKS)):
             if self._is_no_weaker(name, *gates, is_brief=looks == FIRST_LOOKS):
-                return _worst(doubts) if doubts else self._harmless(name, gates, is_large)
+                return _worst(doubts) if doubts else self._harmless(name, (gates, closer), is_large)
             if example := self.witnesses.example(name, looks):
                 return Effect(WEAKER, example=example)
-        return _worst([*doubts, self._unproven(name)])
+        return _worst([*doubts, self._unproven(name, *closer, is_large)])
 
     def _is_no_weaker(self, name: str, old: Gates, new: Gates, *, is_brief: bool) -> bool:
         before, after = (each.reading.members[name].plan for each in (old, new))
@@ -150,16 +152,15 @@ class Comparison:
             for each in ((relaxed, new) if after.accepts > before.accepts else (new,))
         )
 
-    def _harmless(self, name: str, proven_of: tuple[Gates, Gates], is_large: bool) -> Effect:
+    def _harmless(self, name: str, views: Iterable[tuple[Gates, Gates]], is_large: bool) -> Effect:
         with suppress(Unmodelled, TooLarge):
-            for old, new in (proven_of,) if is_large else (proven_of, self._sides.gates()):
+            for old, new in views:
                 if self.questions.implies(old.is_open(name), new.is_open(name), is_brief=is_large):
                     return Effect(UNCHANGED)
         return Effect(STRICTER)
 
-    def _unproven(self, name: str) -> Effect:
-        questions, (old, new) = self.questions, self._sides.gates()
-        was_open, is_open = old.is_open(name), new.is_open(name)
+    def _unproven(self, name: str, old: Gates, new: Gates, is_large: bool) -> Effect:
+        questions, was_open, is_open = self.questions, old.is_open(name), new.is_open(name)
         if not questions.has_solver:
             # A new pattern or count may well say what the old form did, and only the solver could tell.
             added = set(parts_of(is_open)).difference(parts_of(was_open))
@@ -167,9 +168,9 @@ class Comparison:
             return Effect(WEAKER if is_plain and questions.implies(was_open, is_open) else REVIEW, _WITH_THE_EXTRA)
         if not _waivers_in(is_open) <= _waivers_in(was_open) and self.witnesses.opens_by_waiver(name):
             return Effect(WEAKER, "a waiver now opens it, where none did")
-        if questions.implies(new.holds_at_first(name), old.holds_at_first(name)):
+        if questions.implies(new.holds_at_first(name), old.holds_at_first(name), is_brief=is_large):
             return Effect(REVIEW, "it could open where only some records are signed, by passing over a signed failure")
-        if questions.implies(was_open, is_open):
+        if questions.implies(was_open, is_open, is_brief=is_large):
             return Effect(REVIEW, "it still opens wherever it did, and may open elsewhere, but no example was found")
         return Effect(REVIEW, "neither a proof nor an example was found")
 

@@ -1,5 +1,6 @@
 """Looks for a call on which the old gate is closed and the new one is open."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
@@ -68,8 +69,23 @@ class Witnesses:
             if found := judge(call) or judge(vouched):
                 return found
         needed = {param for each in engines for param in each.plan.members[gate].params}
-        bulk = frozenset.intersection(*(bulk_of(each.analysis, each.members[gate]) for each in self._sides.readings()))
-        return self._questions.example(partial(self._sketch, gate), judge, needed, scales_for(bulk)[looks])
+        old, new = self._sides.readings()
+        bulk = bulk_of(old.analysis, old.members[gate]) & bulk_of(new.analysis, new.members[gate])
+        scales = scales_for(bulk, bulk.difference(self._read_by_edits(gate)))[looks]
+        return self._questions.example(partial(self._sketch, gate), judge, needed, scales)
+
+    def _read_by_edits(self, gate: str) -> Iterator[str]:
+        """The names behind each `when`, and behind the rules that the two gates do not have alike."""
+        graphs = [(each.analysis.graph, each.members[gate]) for each in self._sides.readings()]
+        reached = [(graph, each) for graph, top in graphs for each in graph.reach(top)]
+        sides = Counter(each.name for _, each in reached if each.kind in ("rule", "lineage"))
+        for graph, entity in reached:
+            if entity.kind == "gate":
+                starts = [each for each in entity.uses if each.kind not in ("gate", "rule", "lineage")]
+            else:
+                is_alike = sides[entity.name] == len(graphs) and self._sides.is_untouched(entity)
+                starts = [entity] if entity.kind in ("rule", "lineage") and not is_alike else []
+            yield from (each.name for start in starts for each in graph.reach(start))
 
     def _sketch(self, gate: str, scale: Scale) -> tuple[Node, list[Reading]]:
         old, new = self._sides.gates(scale)

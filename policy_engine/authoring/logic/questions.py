@@ -83,9 +83,9 @@ class Questions:
         return None
 
 
-def scales_for(bulk: frozenset[str]) -> list[Scale]:
-    """The smallest examples are looked for first: with lists of one item, and with the `bulk` inputs empty."""
-    return list(dict.fromkeys(Scale(width, emptied) for width in (1, 2, 3) for emptied in (bulk, frozenset())))
+def scales_for(bulk: frozenset[str], idle: frozenset[str] = frozenset()) -> list[Scale]:
+    """The smallest examples come first: lists of one item, with the `bulk` inputs empty, and then just the `idle`."""
+    return list(dict.fromkeys(Scale(width, emptied) for width in (1, 2, 3) for emptied in (bulk, idle)))
 
 
 def bulk_of(analysis: Analysis, member: Entity) -> frozenset[str]:

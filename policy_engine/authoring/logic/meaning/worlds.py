@@ -30,7 +30,6 @@ _MODELLED: dict[type, str] = {
     ModesPlan: "declared declared_site modes origin",
     LineagePlan: "describe pin fix shape codes origin",
 }
-_LONGEST_TABLE = 12
 
 
 def unknown_fields(plan: Any, modelled: str) -> tuple[tuple[str, Any], ...]:
@@ -184,15 +183,6 @@ class Reading:
             return fits(value, type)
         return (self.unknown("valid", *key, nameless(type)) if key else TRUE) & keeps_to_choices(value, type)
 
-    def abridged(self, entity: Entity, value: Node) -> Node:
-        """A long table that the change leaves alone is any list at all, so that loops over it are not written out."""
-        is_long = value.op == "list" and len(value.args) > _LONGEST_TABLE and value.args[0].args[1].op == "record"
-        other = self.counterpart(entity)
-        is_untouched = other is not None and other is not entity and other.declaration == entity.declaration
-        return (
-            root(("table", value), DATA, is_cut=value.is_cut) if is_long and is_untouched and not self.width else value
-        )
-
     def has_wrong_modes(self, entity: Entity) -> bool:
         """Whether it reads a declared mode that may fit only on somebody's word."""
         reached = self.analysis.graph.reach(entity)
@@ -253,8 +243,7 @@ class World:
         if type(plan) not in _MODELLED or unknown_fields(plan, _MODELLED[type(plan)]):
             raise Unmodelled(f"the declaration of `{entity.name}`")
         if isinstance(plan, ValuePlan):
-            result = call(plan.compute)
-            return result._replace(value=self._reading.abridged(entity, result.value))
+            return call(plan.compute)
         if isinstance(plan, ParamPlan):
             return self._param(entity, plan)
         if isinstance(plan, ModesPlan):
