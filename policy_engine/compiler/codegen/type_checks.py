@@ -1,7 +1,7 @@
 """Compiles a type to a function that says whether a value is of it.
 
-The code tests for the exact built-in classes, and leaves anything unusual, such as a subclass of dict, to the slow check
-that explains faults.
+The code tests for the exact built-in classes, and leaves anything unusual, such as a subclass of dict, to the slow
+check that explains faults.
 
 An input is checked once, to any depth that is not known to be plain data. That check may refuse what is only unusual,
 so its caller must ask the slow one before it says no. A metered check is for a value that the policy already holds, and
