@@ -48,6 +48,7 @@ def test_what_is_met(tmp_path, lines):
         ("given d = {replica: 11}\nexpect small is failed", "only because an input is invalid"),
         ("given d = {replica: 11}\nexpect g is closed count 1", "only because an input is invalid"),
         ('given repo = {changes: [{path: "a"}]}\nexpect h is closed', "a field that a rule reads is left out"),
+        ('given d = {replicas: []}\nexpect small is clean code "small"', "no finding has the code `small`"),
         ('given file "d.yaml" = "["\nexpect small is failed', "only because an input is invalid"),
     ],
 )

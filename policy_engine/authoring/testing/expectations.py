@@ -127,7 +127,9 @@ class _Run:
         grade = "skipped" if self._is_skipped(expected) else verdict.grade.value
         findings = () if grade == "skipped" else verdict.findings
         if expected.grade == "clean" and grade == "verified":
-            return Miss(line, f"expected `{name}` to be clean, but it has warnings", findings) if findings else None
+            if findings:
+                return Miss(line, f"expected `{name}` to be clean, but it has warnings", findings)
+            grade = "clean"
         if expected.grade in ("open", "closed") and grade != "skipped":
             grade = "open" if verdict.open else "closed"
         if grade != expected.grade:
