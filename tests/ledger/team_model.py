@@ -105,6 +105,8 @@ def findings(change, words, published):
         return [word.objections(change, published) for word in words if word.kind == kind and word.file in files]
 
     agreed = [each for each in of("plan", *change.plans[:1]) if not each & {"unsynced", "unsigned", "overtaken"}]
+    # Revoking a plan's approval frees its name for another plan.
+    agreed = [each for each in agreed if not each >= {"revoked", "edited"}]
     codes = {
         "check-failed": not change.passes,
         "bad-plan": len(change.plans) > 1,

@@ -38,12 +38,12 @@ class Branch:
 class Simulation:
     """`tally` counts the moves, the verdicts and the situations in which a verdict was compared.
 
-    A branch is judged whenever something about it changes or, given `wanted`, once in each of those situations.
+    A branch is judged whenever something about it changes.
     """
 
-    def __init__(self, folder, seed, tally, wanted=None):
+    def __init__(self, folder, seed, tally):
         self.team, self.random = Team(folder, files=FILES), Random(seed)
-        self.tally, self.wanted, self.turn = tally, wanted, 0
+        self.tally, self.turn = tally, 0
         self.story, self.commits, self.texts = [f"seed {seed}"], {}, {}
         self.main = self.read(self.team.remote.git("rev-parse", "main"))
         self.branches, self.landings, self.earlier, self.words = [], [], [], []
@@ -291,8 +291,7 @@ class Simulation:
     def consider(self, branch):
         names = self.situations(branch)
         now = names | {branch.head.id, len(self.landings)}
-        is_due = now != branch.judged if self.wanted is None else not all(map(self.tally.get, names & self.wanted))
-        if is_due:
+        if now != branch.judged:
             branch.judged = now
             self.judge(branch)
             self.tally.update(names)

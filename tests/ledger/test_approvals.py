@@ -55,7 +55,7 @@ def test_a_reviewer_who_had_not_fetched_the_base_is_told_so(team):
     team.eve.git("rebase", "origin/main"), team.eve.git("push", "--force", "origin", "work")
     team.bob.git("fetch", "origin", "work"), team.bob.git("switch", "work")
     team.bob.cli("approve", key="bob"), team.bob.cli("sync")
-    assert "by bob: it was given against an older base" in reason(team)
+    assert "by bob: it was given against another base" in reason(team)
 
 
 def test_a_revocation_stands_also_when_its_signer_leaves(team):

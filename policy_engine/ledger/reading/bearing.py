@@ -52,7 +52,7 @@ class Bearing:
         if touched and (is_same or is_part) and (both := sorted(touched & paths)):
             return "overtaken", f"the base has changed {change.repository.relative(both[0])} since"
         if not is_same and entry.body["tree"] == change.tree and base != change.history.base:
-            return "stale", f"it was given against an older base, {base[:12]}; fetch the base, and give it again"
+            return "stale", f"it was given against another base, {base[:12]}; fetch the base, and give it again"
         if not is_same:
             return "stale", f"{file if is_part else 'the change'} has been edited since"
         if touched is None:
