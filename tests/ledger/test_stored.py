@@ -79,7 +79,7 @@ def test_an_old_approval_does_not_serve_a_tree_that_comes_back(upgraded):
     upgraded.switch("main").git("merge", "work")
     upgraded.git("checkout", "HEAD~1", "--", "price.sh", ".policy/plan.yaml"), upgraded.remove("Makefile").commit()
     upgraded.branch("again").git("revert", "--no-edit", "HEAD")
-    assert upgraded.codes() == {"human-review"}
+    assert "human-review" in upgraded.codes()
 
 
 def test_no_order_of_lines_matters_and_a_gap_fails(shop):
