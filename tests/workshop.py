@@ -3,6 +3,9 @@
 import base64
 import hashlib
 import json
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from gitproject import AUTHOR, GitProject
 from support import run
@@ -23,6 +26,7 @@ rule tested {
 }
 gate merge accepts provisional { tested }
 """
+_BUILT = {}  # A workshop is built once, and copied for each later test that asks for the same.
 
 
 class Clone(GitProject):
@@ -102,6 +106,13 @@ class Workshop(Clone):
     """Without a `policy` it gets that of `init`. The keys `ci` and `human` are trusted on `main`."""
 
     def __init__(self, folder, policy=None, files=None, *, keys=True, check="true", people=("human",)):
+        recipe = repr((policy, files, keys, check, people))
+        if recipe in _BUILT:
+            # With their old times kept, git could take an edited file for the same.
+            shutil.copytree(_BUILT[recipe].name, folder, copy_function=shutil.copy, dirs_exist_ok=True)
+            super().__init__(folder / "project", folder / "keys")
+            self.git("update-index", "--refresh")
+            return
         super().__init__(folder / "project", folder / "keys", init=True)
         self.write_all({"src/cart.py": "total = 0\n"} | (files or {}))
         if policy is not None:
@@ -110,6 +121,9 @@ class Workshop(Clone):
         for name, role in [("ci", "ci"), *((name, "human") for name in people)] if keys else ():
             self.keygen(name, role, "--email", f"{name}@example.com")
         self.commit().branch("work")
+        _BUILT[recipe] = TemporaryDirectory()
+        for made in filter(Path.exists, (self.root, self.keys)):
+            shutil.copytree(made, Path(_BUILT[recipe].name, made.name))
 
     def edit_policy(self, old, new):
         """Change the policy on `main`, and start the branch again from there."""
