@@ -163,6 +163,11 @@ def test_git_searches_for_a_command_and_starts_no_program_of_the_repositorys(roo
         "grep old a",
         "git grep -l -O'touch new' old",
         "rg -l --pre=touch old",
+        "rg -L old a",
+        "grep -Rl old .",
+        "grep -rl old ..",
+        "grep -rl -e old /",
+        "cd ..; ls",
         "grep -l old $(ls | tail -1 | xargs touch new)",
     ],
 )

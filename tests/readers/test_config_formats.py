@@ -343,7 +343,9 @@ def test_a_declared_type_can_narrow_a_formats_own(tmp_path):
 
 def test_lua_is_the_last_argument_of_its_directive():
     code = """t = {"}\\n", '{', [=[ ]] } ]=]} -- it's }\n  return #t; --[[\n} ]]"""
-    value, find_lines = paid_parser("nginx", "a", b"", Meter())(f"set_by_lua_block $a {{ {code} }}\nlisten ${{port}} ssl;", "a")
+    value, find_lines = paid_parser("nginx", "a", b"", Meter())(
+        f"set_by_lua_block $a {{ {code} }}\nlisten ${{port}} ssl;", "a"
+    )
     assert value == [directive("set_by_lua_block", "$a", code), directive("listen", "${port}", "ssl")]
     assert find_lines([(1,)]) == {(1,): 4}
 

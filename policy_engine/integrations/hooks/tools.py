@@ -44,7 +44,7 @@ def tool_use(event: Event, root: str) -> ToolUse:
     folder, command = os.path.join(os.path.abspath(root), *event.folders[:1], *own_folder), _command(given)
     words = set() if tool in _SHELLS else set(map(str.lower, re.findall("[A-Z]?[a-z]+", tool.rpartition("__")[2])))
     if command is not None and (tool in _SHELLS or words & _RUNNING):
-        return _shell(tool, command, given, folder)
+        return _shell(tool, command, given, folder, root)
     if tool in _SHELLS:
         raise PolicyError.wrong_call("bad-event", f"the event does not say what `{tool}` would run")
     is_local = not words & _NO_FILE and not _texts(given, *_REMOTE_KEYS) and not {"create", "directory"} <= words
@@ -85,13 +85,13 @@ def tool_call(use: ToolUse, host: str, root: str) -> dict[str, Any]:
     }
 
 
-def _shell(tool: str, command: str, given: dict[str, Any], folder: str) -> ToolUse:
+def _shell(tool: str, command: str, given: dict[str, Any], folder: str, root: str) -> ToolUse:
     from .shell.script import Script
 
     edited, deleted = patched_files(given)
     # PowerShell escapes with a backtick, and its backslashes separate folders.
     text = command.replace("\\", "/") if tool == "PowerShell" else command
-    script = Script(text, folder, edited + deleted)
+    script = Script(text, folder, root, edited + deleted)
     content = content_of(script.texts + added_lines(given))
     changed = (script.written, script.removed, script.restored)
     return ToolUse(tool, command, content, *changed, script.commands, script.writes_unnamed, script.moves)

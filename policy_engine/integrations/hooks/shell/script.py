@@ -30,7 +30,7 @@ Output = str | None
 class Script:
     """The simple commands of a script, and the absolute paths that they change."""
 
-    def __init__(self, text: str, folder: str, patched: Sequence[str] = ()) -> None:
+    def __init__(self, text: str, folder: str, root: str, patched: Sequence[str] = ()) -> None:
         """`patched` are the files of a patch in Codex's format, which the text holds."""
         self.commands: list[dict[str, Any]] = []
         self.written: list[str] = []
@@ -39,6 +39,7 @@ class Script:
         self.writes_unnamed = self.moves = False
         self.texts: list[str] = []  # what is written, where the script spells it out
         self._patched, self._source, self._depth, self._rounds = patched, b"", 0, 0
+        self._root = root
         self._functions: dict[str, list[tuple[Node, bytes]]] = {}
         self._called: set[str] = set()
         self._callers: list[str] = []
@@ -265,7 +266,7 @@ class Script:
             if "{}" in paths:
                 from .searches import with_results
 
-                paths = list(with_results(paths))
+                paths = list(with_results(paths, self._root))
             places = scope.places(paths)
             known += filter(None, places)
             self.writes_unnamed |= not all(places)

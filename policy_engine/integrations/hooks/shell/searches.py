@@ -1,7 +1,8 @@
 """Makes a search whose results a command would change, as in `grep -rl old . | xargs sed -i ...`.
 
 Nobody has allowed the command yet. So only these programs are started, with no shell, and only with options that are
-known to do no more than print some paths.
+known to do no more than print some paths. They look only inside the project, since a hook runs outside the agent's
+sandbox, and its answer would tell what a file elsewhere holds.
 """
 
 import os
@@ -13,12 +14,12 @@ from .options import arguments_of
 from .words import MOST_EXPANSIONS, Found, Unknown
 
 _MOST_SECONDS = 5
-_GREP = "-l -L -i -w -v -F --files-with-matches --files-without-match --ignore-case --fixed-strings --null"
+_GREP = "-l -i -w -v -F --files-with-matches --files-without-match --ignore-case --fixed-strings --null"
 # For each program: its switches, and its options that take a value.
 _OPTIONS = {
-    "grep": (f"{_GREP} -r -R -E -P -I -n -s -x -Z -z --recursive", "-e --include --exclude --exclude-dir"),
+    "grep": (f"{_GREP} -L -r -E -P -I -n -s -x -Z -z --recursive", "-e --include --exclude --exclude-dir"),
     "rg": (f"{_GREP} -P -S -n -u -0 --files --hidden --no-ignore", "-e -g -t -T --glob --type"),
-    "git grep": (f"{_GREP} -E -P -I -n -z --name-only --untracked", "-e"),
+    "git grep": (f"{_GREP} -L -E -P -I -n -z --name-only --untracked", "-e"),
     "git ls-files": ("-z -c -o --cached --others --exclude-standard", ""),
     "ls": ("-1 -a -A -d -r -t", ""),
     "sort": ("-n -r -u -z", ""),
@@ -26,7 +27,7 @@ _OPTIONS = {
     **dict.fromkeys(("head", "tail"), ("-0 -1 -2 -3 -4 -5 -6 -7 -8 -9", "-n")),
 }
 _FIND = (
-    r"-(?:[LPE]|i?name|i?path|i?wholename|i?regex|regextype|type|m(?:ax|in)depth|depth|xdev|prune|not|and|or|[ao]"
+    r"-(?:[PE]|i?name|i?path|i?wholename|i?regex|regextype|type|m(?:ax|in)depth|depth|xdev|prune|not|and|or|[ao]"
     r"|empty|size|perm|newer|[acm](?:time|min)|print0?|\d+[a-zA-Z]?)"
 )
 # A repository could name a program to watch its files, or to fetch with.
@@ -34,32 +35,38 @@ _GIT = ["git", "-c", "core.fsmonitor=", "-c", "core.quotePath=false"]
 _ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0"}
 
 
-def with_results(words: Sequence[str]) -> Iterator[str]:
+def with_results(words: Sequence[str], root: str) -> Iterator[str]:
     """Replace each search with the paths that it prints, or with its guess if it cannot be made."""
     for word in words:
         if not isinstance(word, Found):
             yield word
-        elif (paths := _paths(word)) is None or len(paths) > MOST_EXPANSIONS:
-            yield from with_results(word.guess)
+        elif (paths := _paths(word, root)) is None or len(paths) > MOST_EXPANSIONS:
+            yield from with_results(word.guess, root)
         else:
             yield from paths
 
 
-def _paths(found: Found) -> list[str] | None:
-    if (output := _output(found)) is None:
+def _paths(found: Found, root: str) -> list[str] | None:
+    if (output := _output(found, root)) is None:
         return None
     return list(filter(None, os.fsdecode(output).split("\0" if b"\0" in output else "\n")))
 
 
-def _output(found: Found) -> bytes | None:
+def _output(found: Found, root: str) -> bytes | None:
     words: list[str] = []
     for word in found.words:
-        given = _paths(word) if isinstance(word, Found) else None if isinstance(word, Unknown) else [word]
+        given = _paths(word, root) if isinstance(word, Found) else None if isinstance(word, Unknown) else [word]
         if not given:
             return None if given is None else b""
         words += given
-    stdin = b"" if found.stdin is None else _output(found.stdin)
-    if found.folder is None or stdin is None or not _only_lists(words, is_filter=found.stdin is not None):
+    stdin = b"" if found.stdin is None else _output(found.stdin, root)
+    places = _searched(words, is_filter=found.stdin is not None)
+    if found.folder is None or stdin is None or places is None:
+        return None
+    top = os.path.realpath(root)
+    if any(
+        os.path.commonpath([top, os.path.realpath(os.path.join(found.folder, each))]) != top for each in [".", *places]
+    ):
         return None
     try:
         done = subprocess.run(
@@ -76,15 +83,19 @@ def _output(found: Found) -> bytes | None:
     return None if done.stderr and not done.stdout else done.stdout
 
 
-def _only_lists(words: list[str], *, is_filter: bool) -> bool:
+def _searched(words: list[str], *, is_filter: bool) -> list[str] | None:
+    """Give the words that may name where it looks, or None unless it only lists paths."""
     if words[0] == "find":
-        return all(re.fullmatch(_FIND, word) for word in words if word[:1] == "-")
+        return words[1:] if all(re.fullmatch(_FIND, word) for word in words if word[:1] == "-") else None
     name = " ".join(words[: 1 + (words[0] == "git")])
     switches, valued = _OPTIONS[name]
     given = arguments_of(words[1 + (words[0] == "git") :], valued)
     if not given.options.keys() <= {*switches.split(), *valued.split()}:
-        return False
+        return None
+    has_pattern = name.endswith(("grep", "rg")) and not given.has("-e --files")
+    places = given.operands[has_pattern:]
     if is_filter:
         # With a file to read, it would print that file's text.
-        return len(given.operands) == (name == "grep" and not given.has("-e")) and not given.has("-r -R --recursive")
-    return name.endswith(("ls", "ls-files")) or given.has("-l -L --files-with-matches --name-only --files")
+        return None if places or given.has("-r --recursive") else []
+    is_listing = given.has("-l -L --files-with-matches --files-without-match --name-only --files")
+    return places if is_listing or name.endswith(("ls", "ls-files")) else None
