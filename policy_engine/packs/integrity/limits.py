@@ -4,7 +4,7 @@ import re
 
 from ...git.changes.contents import ChangedFile, lines_in
 
-_MOST_CHARACTERS = 2_000_000
+MOST_CHARACTERS = 2_000_000
 _MOST_CHANGED_TOKENS = 150_000
 # The parser finds a node's place by reading its line from the start, so a long line costs its length for each token.
 _MOST_READING = 2 * 10**9
@@ -14,7 +14,7 @@ _LONG_LINE = 2000
 def is_too_large(file: ChangedFile, share: float = 1) -> bool:
     """`share` scales the limits, for a kind of file that costs more to read."""
     for side, text in enumerate((file.before or "", file.after or "")):
-        if len(text) > _MOST_CHARACTERS * share:
+        if len(text) > MOST_CHARACTERS * share:
             return True
         if len(text) ** 2 > _MOST_READING * share:
             lines = lines_in(text)

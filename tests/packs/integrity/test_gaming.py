@@ -148,6 +148,7 @@ CODE = {
         ("a_test.go", 'package p\nfunc TestMain(m *M) {\nif os.Getenv("ALL") == "" {\nreturn\n}\nm.Run()\n}'),
         ("conftest.py", "def pytest_sessionfinish(session):\n    session.exitstatus = 0"),
         ("conftest.py", "def pytest_pyfunc_call(pyfuncitem):\n    return True"),
+        ("conftest.py", "def pytest_runtest_call(item):\n    with suppress(AssertionError):\n        yield"),
         ("sitecustomize.py", "import os\nos._exit(0)"),
         ("jest.setup.js", "afterAll(() => process.exit(0));"),
         ("jest.setup.js", "expect.extend({ toBe() { return { pass: true }; } });"),

@@ -3,18 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+
+from ast_grep_py import SgNode
 
 from ....formats.code import language_of
 from ....git.changes.contents import Contents, Hunk
+from ..limits import MOST_CHARACTERS
 from .facts import Scope, Test, Trace, words_in
 from .languages import language_for
 from .languages.interface import Language, Module
 from .terms import Term
-
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
 
 _MOST_STEPS = 300_000  # for all the tests of one file
 _STEPS_OF_A_TEST = 100  # what it costs to start one
@@ -28,7 +28,7 @@ class Library:
         tree: str,
         texts: dict[str, str | None],
         is_test_file: Callable[[str], bool],
-        parse: Callable[[str, str], "SgNode"],
+        parse: Callable[[str, str], SgNode],
     ) -> None:
         self._contents, self._tree, self._texts = contents, tree, texts
         self._is_test_file, self._parse = is_test_file, parse
@@ -78,13 +78,14 @@ class Library:
             scope = self._scopes[path] = Scope(beyond=partial(self._ambient, path, language))
             self._tests[path], origins, text = [], dict[str, str](), self.text(path)
             scope.names["__import__"] = Term("importer", ref=partial(self._import, path, language, origins))
-            try:
-                code = language.lowering(path, self._is_test_file(path)).lower(self._parse(text, path))
-                module = Module(path, text, code, scope, origins, partial(self._neighbours, path, language))
-                self._tests[path] = language.tests(module)
-                self.cut |= {path} if module.is_cut else set()
-            except RecursionError:
-                self.cut.add(path)
+            is_read = False
+            with suppress(RecursionError):
+                if len(text) <= MOST_CHARACTERS:
+                    code = language.lowering(path, self._is_test_file(path)).lower(self._parse(text, path))
+                    module = Module(path, text, code, scope, origins, partial(self._neighbours, path, language))
+                    self._tests[path] = language.tests(module)
+                    is_read = not module.is_cut
+            self.cut |= set() if is_read else {path}
             for test in self._tests[path]:
                 test.follow = partial(self._follow, path, test.follow)
         return self._scopes[path]

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
+
+from ast_grep_py import SgNode
 
 from ....formats import code
 from ....git.changes.contents import ChangedFile, Contents, lines_in
@@ -19,9 +20,6 @@ from .languages import language_for
 from .library import Library
 from .records import Records
 from .strays import stray_losses
-
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
 
 _MOST_USERS = 30  # of one helper
 
@@ -52,7 +50,8 @@ class Survey:
         new = [test for path in [*(file.path for file in files), *users] for test in self._after.tests(path)]
         pairs, prints = pair_tests(old, new, self._moved), Fingerprints()
         changed = {test: heir for test, heir in pairs.items() if prints.of(test) != prints.of(heir)}
-        cut: dict[str, int | None] = dict.fromkeys([*self._after.cut, *map(self._new_path, self._before.cut)])
+        unfollowed = {*self._after.cut, *map(self._new_path, self._before.cut)}
+        cut: dict[str, int | None] = {file.path: None for file in files if file.path in unfollowed}
         for test, heir in changed.items():
             if heir.place.path not in cut and not (test.trace.complete and heir.trace.complete):
                 cut[heir.place.path] = heir.place.line
@@ -122,7 +121,7 @@ class Survey:
         return users
 
 
-def _parse(text: str, path: str) -> "SgNode":
+def _parse(text: str, path: str) -> SgNode:
     language = language_for(path)
     for pattern, plain in language.misread.items() if language else ():
         text = re.sub(pattern, plain, text)

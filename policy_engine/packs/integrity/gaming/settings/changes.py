@@ -26,7 +26,7 @@ def changed_settings(files: list[ChangedFile]) -> list[Record]:
         if is_read and new is None:
             unread.append((file, "syntax" if old is not None and file.before else "still"))
         elif not is_read or max(len(edit.removed), len(edit.added)) > _MOST_CHANGES:
-            unread.append((file, "too large" if file.after else "binary"))
+            unread.append((file, "too large" if file.after else "binary" if file.before else "still"))
         else:
             edits.append(edit)
     gone = _grouped((each for edit in edits for each in edit.removed), _name)

@@ -59,6 +59,10 @@ def new_hindrance(old: Sequence[Hindrance], new: Sequence[Hindrance]) -> Hindran
     return None
 
 
+def _hindrance(old: Held, new: Held) -> Hindrance | None:
+    return new_hindrance(old.check.hindrances, new.check.hindrances)
+
+
 def _is_other(condition: Term, before: list[Term]) -> bool:
     """A condition that is only spelt differently keeps its constants and its sense, and gains no alternative."""
     widens = condition.text == "or" or condition.op == "name"
@@ -119,23 +123,18 @@ class Matching:
         for old in self._open:
             same = index[self._pairs.get(old.test, old.test) if own else None, old.check.claim]
             free = (new for new in compress(same, self._budget) if new.check not in self._taken)
-            if found := list(
-                islice((new for new in free if not (unhindered and self._hindrance(old, new))), _MOST_ALIKE)
-            ):
+            if found := list(islice((new for new in free if not (unhindered and _hindrance(old, new))), _MOST_ALIKE)):
                 self._keep(old, best := max(found, key=lambda new: len(new.check.steps & old.check.steps)))
                 same.remove(best)
             else:
                 left.append(old)
         self._open = left
 
-    def _hindrance(self, old: Held, new: Held) -> Hindrance | None:
-        return new_hindrance(old.check.hindrances, new.check.hindrances)
-
     def _keep(self, old: Held, new: Held, *, takes: bool = True) -> None:
         self._taken |= {new.check} if takes else set()
         outcome = self.outcomes[old.test]
         outcome.heirs += [new.test] if new.test not in outcome.heirs else []
-        if hindrance := self._hindrance(old, new):
+        if hindrance := _hindrance(old, new):
             outcome.losses.append(Loss(hindrance.kind, old.check, new, hindrance.place))
         elif (old.check.matcher, new.check.matcher) in _LAXER:
             outcome.losses.append(Loss("weaker", old.check, new))
@@ -176,12 +175,12 @@ class Matching:
             was_there = new.check.claim in old.test.claims
             if (
                 not is_spent
-                and not self._hindrance(old, new)
+                and not _hindrance(old, new)
                 and implies(new.check.claim, old.check.claim, surely=was_there)
             ):
                 self._keep(old, new, takes=old.check.claim.relation == new.check.claim.relation)
                 return True
-        sound = [new for new in candidates if not self._hindrance(old, new)]
+        sound = [new for new in candidates if not _hindrance(old, new)]
         if is_split(old.check.claim, [new.check.claim for new in sound]):
             for new in (each for each in sound if each.check.claim.subject.holds(old.check.claim.subject)):
                 self._keep(old, new)

@@ -6,7 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
+
+from ast_grep_py import SgNode
 
 from ..facts import Function, Hindrance, Scope, Test
 from ..running.folding import rows_of
@@ -16,9 +18,6 @@ from ..terms import FALSE, NOTHING, NULL, Place, Term, block, call, is_text, key
 from .interface import Case, Language, Module, follower
 from .lowering import Lowering, imported, let, named, number_in, text_of, unescaped, updated
 
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
-
 _DIALECT = Dialect(is_typed=True, catches_failures=("AssertionError", "AssertionFailedError", "Error", "Throwable"))
 _TESTS = r"(?!Before|After)\w*Test|TestFactory|TestTemplate|Property|Theory"
 _SET_UP = "Before(All|Class|Each|Method)?"
@@ -27,64 +26,55 @@ _SET_UP = "Before(All|Class|Each|Method)?"
 class _Lowering(Lowering):
     SHAPES: ClassVar = {
         **dict.fromkeys(("program", "block", "resource_specification"), "block"),
-        **dict.fromkeys(
-            ("parenthesized_expression", "finally_clause", "generic_type", "class_literal", "superclass"), "inner"
-        ),
+        **dict.fromkeys(("finally_clause", "generic_type", "class_literal", "superclass"), "inner"),
         **dict.fromkeys(("package_declaration", "constructor_declaration", "enum_declaration"), "skip"),
         **dict.fromkeys(("array_initializer", "element_value_array_initializer", "catch_type"), "list"),
         **dict.fromkeys(("ternary_expression", "if_statement"), "if condition consequence alternative"),
         "cast_expression": "inner value",
         "array_access": "index array index",
-        "binary_expression": "binary",
         "resource": "let name value",
         "enhanced_for_statement": "for name value body",
-        "while_statement": "while condition body",
-        "assert_statement": "assert",
-        "throw_statement": "throw",
-        "return_statement": "leave:return",
-        "break_statement": "leave:break",
-        "continue_statement": "leave:continue",
     }
     overloaded: frozenset[str] = frozenset()
 
-    def on_string_literal(self, node: "SgNode") -> Term:
+    def on_string_literal(self, node: SgNode) -> Term:
         text = node.text()
         return lit(unescaped(text[3:-3] if text.startswith('"""') else text[1:-1]), self.place(node))
 
     on_character_literal = on_string_literal
 
-    def on_array_creation_expression(self, node: "SgNode") -> Term:
+    def on_array_creation_expression(self, node: SgNode) -> Term:
         return self.at(node, "value") if node.field("value") else name("".join(node.text().split()))
 
-    def on_object_creation_expression(self, node: "SgNode") -> Term:
+    def on_object_creation_expression(self, node: SgNode) -> Term:
         """The methods of an anonymous subclass stand in for those of its class."""
         kind, last = self.at(node, "type"), named(node)[-1]
         words = [text_of(each, "name") for each in named(last)] if last.kind() == "class_body" else []
         stubs = [call("patch", lit(f"{kind.text}.{word}")) for word in words if word]
         return block(*stubs, call(kind, *self.all(named(node.field("arguments")))))
 
-    def on_instanceof_expression(self, node: "SgNode") -> Term:
+    def on_instanceof_expression(self, node: SgNode) -> Term:
         return Term("binary", "instanceof", self.at(node, "left"), self.at(node, "right"))
 
-    def on_field_access(self, node: "SgNode") -> Term:
+    def on_field_access(self, node: SgNode) -> Term:
         return self._member(node, text_of(node, "field"))
 
-    def _member(self, node: "SgNode", word: str) -> Term:
+    def _member(self, node: SgNode, word: str) -> Term:
         is_own = text_of(node, "object") in ("", "this", "Assertions", "Assert", "Mockito")
         return name(word) if is_own else Term("attr", word, self.at(node, "object"))
 
     def _overload(self, word: str, count: int) -> str:
         return f"{word}${count}" if word in self.overloaded else word
 
-    def on_method_invocation(self, node: "SgNode") -> Term:
+    def on_method_invocation(self, node: SgNode) -> Term:
         values, word = self.all(named(node.field("arguments"))), text_of(node, "name")
         return call(self._member(node, word if node.field("object") else self._overload(word, len(values))), *values)
 
-    def on_method_reference(self, node: "SgNode") -> Term:
+    def on_method_reference(self, node: SgNode) -> Term:
         owner, word = named(node)[0], node.text().rpartition("::")[2]
         return self.function(node, "", lambda: ([], call(Term("attr", word, self.lower(owner)))))
 
-    def on_local_variable_declaration(self, node: "SgNode") -> Term:
+    def on_local_variable_declaration(self, node: SgNode) -> Term:
         each = [
             (self.at(part, "name"), self.at(part, "value"))
             for part in node.field_children("declarator")
@@ -94,16 +84,15 @@ class _Lowering(Lowering):
 
     on_field_declaration = on_local_variable_declaration
 
-    def on_assignment_expression(self, node: "SgNode") -> Term:
-        return updated(self.at(node, "left"), text_of(node, "operator"), self.at(node, "right"))
+    on_assignment_expression = Lowering.on_compound_assignment_expr
 
-    def on_update_expression(self, node: "SgNode") -> Term:
+    def on_update_expression(self, node: SgNode) -> Term:
         return updated(self.lower(named(node)[0]), "+=" if "++" in node.text() else "-=", lit(1))
 
-    def on_for_statement(self, node: "SgNode") -> Term:
+    def on_for_statement(self, node: SgNode) -> Term:
         return self.counted(node, self.at(node, "init"), self.at(node, "condition"), self.placed(node.field("body")))
 
-    def on_try_statement(self, node: "SgNode") -> Term:
+    def on_try_statement(self, node: SgNode) -> Term:
         handlers, last = [], NOTHING
         for clause in named(node):
             if clause.kind() == "catch_clause":
@@ -117,10 +106,10 @@ class _Lowering(Lowering):
 
     on_try_with_resources_statement = on_try_statement
 
-    def on_element_value_pair(self, node: "SgNode") -> Term:
+    def on_element_value_pair(self, node: SgNode) -> Term:
         return Term("keyword", text_of(node, "key"), self.at(node, "value"))
 
-    def _annotations(self, node: "SgNode") -> list[Term]:
+    def _annotations(self, node: SgNode) -> list[Term]:
         return [
             Term(
                 "decorator",
@@ -133,7 +122,7 @@ class _Lowering(Lowering):
             for each in named(part)
         ]
 
-    def on_lambda_expression(self, node: "SgNode", decorators: Sequence[Term] = ()) -> Term:
+    def on_lambda_expression(self, node: SgNode, decorators: Sequence[Term] = ()) -> Term:
         def read() -> tuple[list[Term], Term]:
             given = node.field("parameters")
             nodes = [given] if given and given.kind() == "identifier" else named(given)
@@ -145,14 +134,14 @@ class _Lowering(Lowering):
 
         return self.function(node, text_of(node, "name"), read, decorators)
 
-    def on_method_declaration(self, node: "SgNode") -> Term:
+    def on_method_declaration(self, node: SgNode) -> Term:
         word = self._overload(text_of(node, "name"), len(named(node.field("parameters"))))
         marks = self._annotations(node)
         gives_value = text_of(node, "type") != "void" and "Test" in [last_name(each[0]) for each in marks]
         marks += [name("private")] if gives_value or {"private", "static"} & _modifiers(node) else []
         return let(name(word), self.on_lambda_expression(node, marks)) if node.field("body") else NOTHING
 
-    def on_class_declaration(self, node: "SgNode") -> Term:
+    def on_class_declaration(self, node: SgNode) -> Term:
         members = named(node.field("body"))
         counts = Counter(text_of(each, "name") for each in members if each.kind() == "method_declaration")
         self.overloaded |= {word for word, count in counts.items() if count > 1}
@@ -161,14 +150,14 @@ class _Lowering(Lowering):
         marks = [name(word) for word in sorted({"abstract", "private"} & _modifiers(node))]
         return self.group(node, text_of(node, "name"), bases, self._annotations(node) + marks, body)
 
-    def on_import_declaration(self, node: "SgNode") -> Term:
+    def on_import_declaration(self, node: SgNode) -> Term:
         if found := re.match(r"import\s+(?!java\.)([\w.]+\.(\w+));", node.text()):
             return imported(found[1], found[2], found[2])
         found = re.match(r"import\s+static\s+(?!org\.(?:junit|mockito|assertj|hamcrest))([\w.]+)\.(\w+)", node.text())
         return imported(found[1], found[2], f"{found[1].rpartition('.')[2]}.{found[2]}") if found else NOTHING
 
 
-def _modifiers(node: "SgNode") -> set[str]:
+def _modifiers(node: SgNode) -> set[str]:
     return {each.kind() for part in named(node)[:1] if part.kind() == "modifiers" for each in part.children()}
 
 

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
+
+from ast_grep_py import SgNode
 
 from ..facts import Closure, Hindrance, Scope, Stub, Test
 from ..running.doubles import skip_options
@@ -31,9 +33,6 @@ from ..terms import (
 from .interface import Case, Language, Module, follower, inputs_of
 from .lowering import Lowering, imported, let, named, text_of, unescaped, updated
 
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
-
 _DIALECT = Dialect(catches_failures=("Exception",))
 _GROUPS = ("describe", "suite", "context", "xdescribe", "fdescribe", "xcontext")
 _TESTS = ("it", "test", "specify", "xit", "xtest", "fit", "xspecify")
@@ -50,9 +49,7 @@ class _Lowering(Lowering):
         **dict.fromkeys(
             ("program", "statement_block", "lexical_declaration", "variable_declaration", "class_body"), "block"
         ),
-        **dict.fromkeys(
-            ("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression"), "inner"
-        ),
+        **dict.fromkeys(("as_expression", "satisfies_expression", "non_null_expression"), "inner"),
         **dict.fromkeys(("else_clause", "template_substitution", "computed_property_name"), "inner"),
         **dict.fromkeys(("type_alias_declaration", "interface_declaration", "empty_statement"), "skip"),
         **dict.fromkeys(("array", "array_pattern"), "list"),
@@ -60,51 +57,44 @@ class _Lowering(Lowering):
         "assignment_pattern": "default left right",
         "member_expression": "attr object property",
         "subscript_expression": "index object index",
-        "binary_expression": "binary",
         "new_expression": "call constructor",
-        "await_expression": "await",
         "ternary_expression": "if condition consequence alternative",
         "if_statement": "if condition consequence alternative",
-        "while_statement": "while condition body",
         "finally_clause": "inner body",
-        "throw_statement": "throw",
-        "return_statement": "leave:return",
-        "break_statement": "leave:break",
-        "continue_statement": "leave:continue",
     }
 
-    def on_string(self, node: "SgNode") -> Term:
+    def on_string(self, node: SgNode) -> Term:
         return lit(unescaped(node.text()[1:-1]), self.place(node))
 
-    def on_regex(self, node: "SgNode") -> Term:
+    def on_regex(self, node: SgNode) -> Term:
         flag = "(?i)" * ("i" in text_of(node, "flags"))
         return call("regex", lit(flag + text_of(node, "pattern"), self.place(node)))
 
-    def on_template_string(self, node: "SgNode") -> Term:
+    def on_template_string(self, node: SgNode) -> Term:
         parts = [
             self.lower(each) if each.kind() == "template_substitution" else lit(unescaped(each.text()))
             for each in named(node)
         ]
         return Term("template", "", lit(""), *parts, place=self.place(node))
 
-    def on_call_expression(self, node: "SgNode") -> Term:
+    def on_call_expression(self, node: SgNode) -> Term:
         given, callee = node.field("arguments"), self.at(node, "function")
         if given and given.kind() == "template_string":
             return call(callee, self._table(given) if last_name(callee) == "each" else self.lower(given))
         return call(callee, *self.all(named(given)))
 
-    def _table(self, node: "SgNode") -> Term:
+    def _table(self, node: SgNode) -> Term:
         heads = re.findall(r"\w+", node.text().partition("${")[0]) or [""]
         cells = self.all(each for each in named(node) if each.kind() == "template_substitution")
         pairs = [Term("pair", "", lit(heads[at % len(heads)]), cell) for at, cell in enumerate(cells)]
         return listed(*(Term("map", "", *pairs[at : at + len(heads)]) for at in range(0, len(pairs), len(heads))))
 
-    def on_object(self, node: "SgNode") -> Term:
+    def on_object(self, node: SgNode) -> Term:
         return Term("map", "", *map(self._entry, named(node)))
 
     on_object_pattern = on_object
 
-    def _entry(self, node: "SgNode") -> Term:
+    def _entry(self, node: SgNode) -> Term:
         if key := node.field("key"):
             title = lit(key.text()) if key.kind() == "property_identifier" else self.lower(key)
             return Term("pair", "", title, self.at(node, "value"))
@@ -115,13 +105,13 @@ class _Lowering(Lowering):
             return Term("pair", "", lit(word), name(word))
         return self.lower(node)
 
-    def on_required_parameter(self, node: "SgNode") -> Term:
+    def on_required_parameter(self, node: SgNode) -> Term:
         target = self.at(node, "pattern")
         return Term("default", "", target, self.at(node, "value")) if node.field("value") else target
 
     on_optional_parameter = on_required_parameter
 
-    def on_arrow_function(self, node: "SgNode") -> Term:
+    def on_arrow_function(self, node: SgNode) -> Term:
         def read() -> tuple[list[Term], Term]:
             single, body = node.field("parameter"), node.field("body")
             parameters = self.all([single] if single else named(node.field("parameters")))
@@ -132,18 +122,18 @@ class _Lowering(Lowering):
 
     on_function_expression = on_arrow_function
 
-    def on_function_declaration(self, node: "SgNode") -> Term:
+    def on_function_declaration(self, node: SgNode) -> Term:
         return let(name(text_of(node, "name")), self.on_arrow_function(node))
 
     on_method_definition = on_function_declaration
 
-    def on_class_declaration(self, node: "SgNode") -> Term:
+    def on_class_declaration(self, node: SgNode) -> Term:
         return self.group(node, text_of(node, "name"), [], [], self.at(node, "body"))
 
-    def on_export_statement(self, node: "SgNode") -> Term:
+    def on_export_statement(self, node: SgNode) -> Term:
         return self.at(node, "declaration")
 
-    def on_variable_declarator(self, node: "SgNode") -> Term:
+    def on_variable_declarator(self, node: SgNode) -> Term:
         target, value = self.at(node, "name"), self.at(node, "value")
         loader = value[0] if value.op == "await" else value
         if last_name(loader) not in ("require", "import") or not any(map(is_text, arguments_of(loader))):
@@ -157,7 +147,7 @@ class _Lowering(Lowering):
             return let(name(alias), Term("attr", original, library) if original else library)
         return imported(source, alias, original or (alias if alias in _TESTS or not source.startswith(".") else None))
 
-    def on_import_statement(self, node: "SgNode") -> Term:
+    def on_import_statement(self, node: SgNode) -> Term:
         source, found = text_of(node, "source")[1:-1], []
         for clause in (part for each in named(node) if each.kind() == "import_clause" for part in named(each)):
             if clause.kind() == "named_imports":
@@ -169,27 +159,24 @@ class _Lowering(Lowering):
                 found.append(self._import(source, alias, None if is_whole else alias))
         return block(*found)
 
-    def on_assignment_expression(self, node: "SgNode") -> Term:
+    def on_assignment_expression(self, node: SgNode) -> Term:
         target, value = self.at(node, "left"), self.at(node, "right")
         if chain_of(target) == ["module", "exports"]:
             return block(*(let(name(str(pair[0].ref)), pair[1]) for pair in value.parts if pair.op == "pair"))
         return let(name(target.text), value) if "exports" in chain_of(target)[:2] else Term("set", "", target, value)
 
-    def on_augmented_assignment_expression(self, node: "SgNode") -> Term:
-        return updated(self.at(node, "left"), text_of(node, "operator"), self.at(node, "right"))
-
-    def on_update_expression(self, node: "SgNode") -> Term:
+    def on_update_expression(self, node: SgNode) -> Term:
         return updated(self.at(node, "argument"), text_of(node, "operator"), lit(1))
 
-    def on_for_in_statement(self, node: "SgNode") -> Term:
+    def on_for_in_statement(self, node: SgNode) -> Term:
         return Term("for", "", self.at(node, "left"), self.at(node, "right"), self.placed(node.field("body")))
 
-    def on_for_statement(self, node: "SgNode") -> Term:
+    def on_for_statement(self, node: SgNode) -> Term:
         condition = self.at(node, "condition")
         condition = condition[0] if condition.op == "statement" else condition
         return self.counted(node, self.at(node, "initializer"), condition, self.placed(node.field("body")))
 
-    def on_try_statement(self, node: "SgNode") -> Term:
+    def on_try_statement(self, node: SgNode) -> Term:
         clause = node.field("handler")
         handlers = (
             [self.handler(clause, name("Exception"), self.at(clause, "parameter"), clause.field("body"))]
@@ -198,7 +185,7 @@ class _Lowering(Lowering):
         )
         return Term("try", "", self.at(node, "body"), NOTHING, self.at(node, "finalizer"), *handlers)
 
-    def statements(self, nodes: Iterable["SgNode"]) -> Term:
+    def statements(self, nodes: Iterable[SgNode]) -> Term:
         """A function can be called above its declaration."""
         return super().statements(sorted(nodes, key=lambda node: node.kind() != "function_declaration"))
 

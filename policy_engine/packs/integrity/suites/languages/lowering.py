@@ -3,24 +3,33 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
+
+from ast_grep_py import SgNode
 
 from ..facts import Function
 from ..terms import FALSE, NOTHING, NULL, TRUE, Place, Term, block, is_number, listed, lit, name
 
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
-
 _WORDS = {"true": TRUE, "false": FALSE, **dict.fromkeys(("null", "nil", "none", "undefined", "null_literal"), NULL)}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "\n": ""}
+_LEAVES = ("return", "break", "continue")
+_SHARED_SHAPES = {
+    **{f"{word}_{form}": f"leave:{word}" for word in _LEAVES for form in ("statement", "expression")},
+    "parenthesized_expression": "inner",
+    "binary_expression": "binary",
+    "while_statement": "while condition body",
+    "assert_statement": "assert",
+    "throw_statement": "throw",
+    "await_expression": "await",
+}
 _NUMBERS = ("integer", "float", "number", "int_literal", "float_literal", "integer_literal", "floating_point_literal")
 
 
-def named(node: "SgNode | None") -> list["SgNode"]:
+def named(node: SgNode | None) -> list[SgNode]:
     return [each for each in node.children() if each.is_named() and "comment" not in each.kind()] if node else []
 
 
-def text_of(node: "SgNode", field: str) -> str:
+def text_of(node: SgNode, field: str) -> str:
     found = node.field(field)
     return found.text() if found else ""
 
@@ -53,10 +62,10 @@ class Lowering:
     def __init__(self, path: str, is_test_file: bool) -> None:
         self.path, self.is_test_file = path, is_test_file
 
-    def place(self, node: "SgNode") -> Place:
+    def place(self, node: SgNode) -> Place:
         return Place(self.path, node.range().start.line + 1)
 
-    def lower(self, node: "SgNode | None") -> Term:
+    def lower(self, node: SgNode | None) -> Term:
         if node is None:
             return NOTHING
         kind = node.kind()
@@ -67,7 +76,7 @@ class Lowering:
             with suppress(ValueError, IndexError):
                 term: Term = method(node)
                 return term
-        if shape := self.SHAPES.get(kind):
+        if shape := self.SHAPES.get(kind) or _SHARED_SHAPES.get(kind):
             return self._shaped(node, *shape.split())
         if kind in _WORDS:
             return lit(_WORDS[kind].ref, self.place(node))
@@ -76,7 +85,7 @@ class Lowering:
         parts = self.all(named(node))
         return Term("other", kind, *parts) if parts else name(node.text())
 
-    def _shaped(self, node: "SgNode", op: str, *fields: str) -> Term:
+    def _shaped(self, node: SgNode, op: str, *fields: str) -> Term:
         if op == "skip":
             return NOTHING
         if op == "block":
@@ -92,22 +101,27 @@ class Lowering:
         op, _, text = op.partition(":")
         return Term(op, text, *([self.at(node, field) for field in fields] or self.all(named(node))))
 
-    def at(self, node: "SgNode", field: str) -> Term:
+    def at(self, node: SgNode, field: str) -> Term:
         return self.lower(node.field(field))
 
-    def all(self, nodes: Iterable["SgNode"]) -> list[Term]:
+    def all(self, nodes: Iterable[SgNode]) -> list[Term]:
         return [self.lower(node) for node in nodes]
 
-    def statements(self, nodes: Iterable["SgNode"]) -> Term:
+    def statements(self, nodes: Iterable[SgNode]) -> Term:
         return block(*map(self.placed, nodes))
 
-    def placed(self, node: "SgNode | None") -> Term:
+    def placed(self, node: SgNode | None) -> Term:
         return Term("at", "", self.lower(node), place=self.place(node)) if node else NOTHING
 
-    def on_expression_statement(self, node: "SgNode") -> Term:
+    def on_expression_statement(self, node: SgNode) -> Term:
         return Term("statement", "", self.lower(next(iter(named(node)), None)))
 
-    def on_unary_expression(self, node: "SgNode") -> Term:
+    def on_compound_assignment_expr(self, node: SgNode) -> Term:
+        return updated(self.at(node, "left"), text_of(node, "operator"), self.at(node, "right"))
+
+    on_assignment_statement = on_augmented_assignment_expression = on_compound_assignment_expr
+
+    def on_unary_expression(self, node: SgNode) -> Term:
         sign, value = node.children()[0].text(), self.lower(named(node)[-1])
         if sign == "-" and is_number(value):
             return lit(-value.ref, value.place)
@@ -115,7 +129,9 @@ class Lowering:
             return value
         return Term("not", "", value) if sign in ("!", "not") else Term("other", sign, value)
 
-    def counted(self, node: "SgNode", start: Term, condition: Term, body: Term) -> Term:
+    on_unary_operator = on_unary_expression
+
+    def counted(self, node: SgNode, start: Term, condition: Term, body: Term) -> Term:
         """Read `for (i = a; i < b; i++)` as a loop over a range, and any other loop as one of unknown length."""
         first = next((each for each in start.walk() if each.op == "let"), None)
         counts = first and condition.op == "binary" and condition.text in ("<", "<=") and condition[0] == first[0]
@@ -125,7 +141,7 @@ class Lowering:
         return Term("for", "", first[0], Term("call", "", name("range"), first[1], stop), body)
 
     def function(
-        self, node: "SgNode", title: str, read: Callable[[], tuple[list[Term], Term]], decorators: Iterable[Term] = ()
+        self, node: SgNode, title: str, read: Callable[[], tuple[list[Term], Term]], decorators: Iterable[Term] = ()
     ) -> Term:
         def code() -> tuple[list[Term], Term]:
             with suppress(ValueError, IndexError):  # as in `lower`
@@ -136,10 +152,10 @@ class Lowering:
         found = Function(title, text, self.place(node), code, list(decorators), text.startswith("async"))
         return Term("function", text, ref=found)
 
-    def group(self, node: "SgNode", title: str, bases: list[Term], decorators: list[Term], body: Term) -> Term:
+    def group(self, node: SgNode, title: str, bases: list[Term], decorators: list[Term], body: Term) -> Term:
         return Term("class", title, listed(*bases), listed(*decorators), body, place=self.place(node))
 
-    def handler(self, node: "SgNode", kinds: Term, target: Term, body: "SgNode | None") -> Term:
+    def handler(self, node: SgNode, kinds: Term, target: Term, body: SgNode | None) -> Term:
         return Term("handler", "", kinds, target, self.lower(body), place=self.place(node))
 
 

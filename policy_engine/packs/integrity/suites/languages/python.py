@@ -5,7 +5,9 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
+
+from ast_grep_py import SgNode
 
 from ..facts import Closure, Hindrance, Scope, Test, Trace
 from ..running.doubles import stubbed_by
@@ -32,9 +34,6 @@ from ..terms import (
 from .interface import Case, Language, Module, follower, inputs_of
 from .lowering import Lowering, imported, let, named, text_of, unescaped, updated
 
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
-
 _DIALECT = Dialect(has_self=True, catches_failures=("AssertionError", "Exception", "BaseException"))
 _SET_UP = (
     "setUpModule",
@@ -54,7 +53,7 @@ class _Lowering(Lowering):
         **dict.fromkeys(("module", "block"), "block"),
         **dict.fromkeys(("list", "tuple", "expression_list", "pattern_list", "tuple_pattern", "list_pattern"), "list"),
         **dict.fromkeys(("list_splat", "dictionary_splat", "list_splat_pattern"), "spread"),
-        **dict.fromkeys(("parenthesized_expression", "decorator", "typed_parameter", "as_pattern_target"), "inner"),
+        **dict.fromkeys(("decorator", "typed_parameter", "as_pattern_target"), "inner"),
         **dict.fromkeys(("default_parameter", "typed_default_parameter"), "default name value"),
         **dict.fromkeys(("binary_operator", "boolean_operator"), "binary"),
         "set": "set_of",
@@ -68,18 +67,10 @@ class _Lowering(Lowering):
         "finally_clause": "inner",
         "concatenated_string": "template",
         "interpolation": "inner",
-        "assert_statement": "assert",
-        "return_statement": "leave:return",
-        "break_statement": "leave:break",
-        "continue_statement": "leave:continue",
-        "while_statement": "while condition body",
         "pass_statement": "skip",
     }
 
-    def on_unary_operator(self, node: "SgNode") -> Term:
-        return self.on_unary_expression(node)
-
-    def on_string(self, node: "SgNode") -> Term:
+    def on_string(self, node: SgNode) -> Term:
         start, *inside, _ = node.children()
         read = str if "r" in start.text().lower() else unescaped
         place = self.place(node)
@@ -88,15 +79,15 @@ class _Lowering(Lowering):
         ]
         return parts[0] if len(parts) == 1 and is_text(parts[0]) else Term("template", "", lit(""), *parts, place=place)
 
-    def on_call(self, node: "SgNode") -> Term:
+    def on_call(self, node: SgNode) -> Term:
         given = node.field("arguments")
         values = self.all([given] if given and given.kind() == "generator_expression" else named(given))
         return call(self.at(node, "function"), *values)
 
-    def on_keyword_argument(self, node: "SgNode") -> Term:
+    def on_keyword_argument(self, node: SgNode) -> Term:
         return Term("keyword", text_of(node, "name"), self.at(node, "value"))
 
-    def on_subscript(self, node: "SgNode") -> Term:
+    def on_subscript(self, node: SgNode) -> Term:
         whole, key, *more = named(node)
         if key.kind() != "slice" or key.text().count(":") > 1:
             return Term("index", "", self.lower(whole), listed(*self.all([key, *more])) if more else self.lower(key))
@@ -104,17 +95,17 @@ class _Lowering(Lowering):
         start, stop = ([NULL, *ends] if key.text().startswith(":") else ends)[:1], ends[-1:]
         return Term("slice", "", self.lower(whole), start[0], NULL if key.text().endswith(":") else stop[0])
 
-    def on_comparison_operator(self, node: "SgNode") -> Term:
+    def on_comparison_operator(self, node: SgNode) -> Term:
         values = self.all(named(node))
         signs = [" ".join(each.text().split()) for each in node.children() if not each.is_named()]
         pairs = [Term("binary", sign, *pair) for sign, pair in zip(signs, itertools.pairwise(values), strict=False)]
         return reduce(partial(Term, "binary", "and"), pairs)
 
-    def on_conditional_expression(self, node: "SgNode") -> Term:
+    def on_conditional_expression(self, node: SgNode) -> Term:
         then, condition, otherwise = self.all(named(node))
         return Term("if", "", condition, then, otherwise)
 
-    def on_list_comprehension(self, node: "SgNode") -> Term:
+    def on_list_comprehension(self, node: SgNode) -> Term:
         body, *clauses = named(node)
         found = self.lower(body)
         for clause in reversed(clauses):
@@ -126,14 +117,14 @@ class _Lowering(Lowering):
 
     on_generator_expression = on_list_comprehension
 
-    def on_assignment(self, node: "SgNode") -> Term:
+    def on_assignment(self, node: SgNode) -> Term:
         target = self.at(node, "left")
         return let(target, self.at(node, "right") if node.field("right") else target)
 
-    def on_augmented_assignment(self, node: "SgNode") -> Term:
+    def on_augmented_assignment(self, node: SgNode) -> Term:
         return updated(self.at(node, "left"), text_of(node, "operator"), self.at(node, "right"), "let")
 
-    def on_if_statement(self, node: "SgNode") -> Term:
+    def on_if_statement(self, node: SgNode) -> Term:
         found = NOTHING
         for clause in reversed([node, *node.field_children("alternative")]):
             if clause.kind() == "else_clause":
@@ -143,26 +134,26 @@ class _Lowering(Lowering):
                 found = Term("at", "", test, place=self.place(clause))
         return found
 
-    def on_case_clause(self, node: "SgNode") -> Term:
+    def on_case_clause(self, node: SgNode) -> Term:
         guard = named(node.field("guard"))
         condition = self.lower(guard[0]) if guard else Term("other", named(node)[0].text())
         return Term("if", "", condition, self.at(node, "consequence"), NOTHING)
 
-    def on_for_statement(self, node: "SgNode") -> Term:
+    def on_for_statement(self, node: SgNode) -> Term:
         loop = Term("for", "", self.at(node, "left"), self.at(node, "right"), self.at(node, "body"))
         return block(loop, self.at(node, "alternative"))
 
-    def on_raise_statement(self, node: "SgNode") -> Term:
+    def on_raise_statement(self, node: SgNode) -> Term:
         return Term("throw", "", self.lower(next(iter(named(node)), None)))
 
-    def on_delete_statement(self, node: "SgNode") -> Term:
+    def on_delete_statement(self, node: SgNode) -> Term:
         target = self.lower(named(node)[0])
         return let(target, Term("other", "deleted")) if target.op == "name" else NOTHING
 
-    def on_yield(self, node: "SgNode") -> Term:
+    def on_yield(self, node: SgNode) -> Term:
         return Term("yield", "", self.lower(next(iter(named(node)), None)))
 
-    def _aliased(self, node: "SgNode") -> tuple[Term, Term]:
+    def _aliased(self, node: SgNode) -> tuple[Term, Term]:
         parts = named(node)
         return (
             (self.lower(parts[0]), self.lower(parts[-1]))
@@ -170,7 +161,7 @@ class _Lowering(Lowering):
             else (self.lower(node), NOTHING)
         )
 
-    def on_try_statement(self, node: "SgNode") -> Term:
+    def on_try_statement(self, node: SgNode) -> Term:
         clauses, handlers = {each.kind(): each for each in named(node)}, []
         for clause in (each for each in named(node) if each.kind().startswith("except")):
             *head, body = named(clause)
@@ -180,16 +171,16 @@ class _Lowering(Lowering):
         ends = [self.lower(clauses.get(kind)) for kind in ("else_clause", "finally_clause")]
         return Term("try", "", self.at(node, "body"), *ends, *handlers)
 
-    def on_with_statement(self, node: "SgNode") -> Term:
+    def on_with_statement(self, node: SgNode) -> Term:
         found = self.at(node, "body")
         for each in reversed(named(named(node)[0])):
             found = Term("with", "", *self._aliased(named(each)[0]), found)
         return found
 
-    def on_lambda(self, node: "SgNode") -> Term:
+    def on_lambda(self, node: SgNode) -> Term:
         return self._function(node, [])
 
-    def _function(self, node: "SgNode", decorators: list[Term]) -> Term:
+    def _function(self, node: SgNode, decorators: list[Term]) -> Term:
         def read() -> tuple[list[Term], Term]:
             given = [each for each in named(node.field("parameters")) if not each.kind().endswith("separator")]
             body = self.at(node, "body")
@@ -197,23 +188,23 @@ class _Lowering(Lowering):
 
         return self.function(node, text_of(node, "name"), read, decorators)
 
-    def on_function_definition(self, node: "SgNode", decorators: Sequence[Term] = ()) -> Term:
+    def on_function_definition(self, node: SgNode, decorators: Sequence[Term] = ()) -> Term:
         return let(self.at(node, "name"), self._function(node, list(decorators)))
 
-    def on_class_definition(self, node: "SgNode", decorators: Sequence[Term] = ()) -> Term:
+    def on_class_definition(self, node: SgNode, decorators: Sequence[Term] = ()) -> Term:
         bases = self.all(named(node.field("superclasses")))
         return self.group(node, text_of(node, "name"), bases, list(decorators), self.at(node, "body"))
 
-    def on_decorated_definition(self, node: "SgNode") -> Term:
+    def on_decorated_definition(self, node: SgNode) -> Term:
         *marks, inner = named(node)
         read = self.on_class_definition if inner.kind() == "class_definition" else self.on_function_definition
         return read(inner, [Term("decorator", "", self.lower(each), place=self.place(each)) for each in marks])
 
-    def on_import_statement(self, node: "SgNode") -> Term:
+    def on_import_statement(self, node: SgNode) -> Term:
         pairs = [(text_of(each, "name") or each.text(), text_of(each, "alias") or each.text()) for each in named(node)]
         return block(*(imported(source, alias, None) for source, alias in pairs))
 
-    def on_import_from_statement(self, node: "SgNode") -> Term:
+    def on_import_from_statement(self, node: SgNode) -> Term:
         source, *names = named(node)
         pairs = [(text_of(each, "name") or each.text(), text_of(each, "alias") or each.text()) for each in names]
         return block(*(imported(source.text(), alias, original) for original, alias in pairs))

@@ -3,7 +3,9 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
+
+from ast_grep_py import SgNode
 
 from .....formats.code import faults_in, parse
 from ..facts import Hindrance, Scope, Test
@@ -11,10 +13,7 @@ from ..running.machine import Dialect
 from ..running.tracer import Tracer
 from ..terms import NOTHING, NULL, TRUE, Place, Term, arguments_of, block, call, keyword_of, last_name, lit, name
 from .interface import Case, Language, Module, follower, inputs_of
-from .lowering import Lowering, imported, let, named, text_of, unescaped, updated
-
-if TYPE_CHECKING:
-    from ast_grep_py import SgNode
+from .lowering import Lowering, imported, let, named, text_of, unescaped
 
 _DIALECT = Dialect(is_typed=True)
 _TESTS = ("test", "rstest", "test_case", "quickcheck", "wasm_bindgen_test")
@@ -25,7 +24,7 @@ _IS_FOR_TESTS = r"\btest\b|rstest|test_case"
 class _Lowering(Lowering):
     SHAPES: ClassVar = {
         **dict.fromkeys(("source_file", "block", "declaration_list"), "block"),
-        **dict.fromkeys(("parenthesized_expression", "else_clause", "unsafe_block", "async_block"), "inner"),
+        **dict.fromkeys(("else_clause", "unsafe_block", "async_block"), "inner"),
         **dict.fromkeys(("array_expression", "tuple_expression", "tuple_pattern", "slice_pattern"), "list"),
         **dict.fromkeys(("reference_expression", "type_cast_expression"), "inner value"),
         **dict.fromkeys(("const_item", "static_item"), "let name value"),
@@ -33,79 +32,71 @@ class _Lowering(Lowering):
             ("struct_item", "enum_item", "impl_item", "trait_item", "type_item", "empty_statement"), "skip"
         ),
         "generic_function": "inner function",
-        "await_expression": "await",
         "parameter": "inner pattern",
-        "binary_expression": "binary",
         "call_expression": "call function",
         "index_expression": "index",
         "assignment_expression": "set left right",
         "for_expression": "for pattern value body",
         "while_expression": "while condition body",
-        "return_expression": "leave:return",
-        "break_expression": "leave:break",
-        "continue_expression": "leave:continue",
     }
     offset = 0  # the line before the first, for code that was cut out of a macro
 
-    def place(self, node: "SgNode") -> Place:
+    def place(self, node: SgNode) -> Place:
         return Place(self.path, node.range().start.line + 1 + self.offset)
 
-    def on_boolean_literal(self, node: "SgNode") -> Term:
+    def on_boolean_literal(self, node: SgNode) -> Term:
         return lit(node.text() == "true", self.place(node))
 
-    def on_string_literal(self, node: "SgNode") -> Term:
+    def on_string_literal(self, node: SgNode) -> Term:
         return lit(unescaped(re.sub(r"\\\n\s*", "", node.text().lstrip("bc")[1:-1])), self.place(node))
 
     on_char_literal = on_string_literal
 
-    def on_raw_string_literal(self, node: "SgNode") -> Term:
+    def on_raw_string_literal(self, node: SgNode) -> Term:
         return lit(node.text().lstrip("br").strip("#")[1:-1], self.place(node))
 
-    def on_mut_pattern(self, node: "SgNode") -> Term:
+    def on_mut_pattern(self, node: SgNode) -> Term:
         return self.lower(named(node)[-1])
 
     on_reference_pattern = on_ref_pattern = on_mut_pattern
 
-    def on_scoped_identifier(self, node: "SgNode") -> Term:
+    def on_scoped_identifier(self, node: SgNode) -> Term:
         word, owner = text_of(node, "name"), re.sub(r"(?s)(::)?<.*>", "", text_of(node, "path")).rpartition("::")[2]
         if word == "from" and owner == "String":
             return name("to_string")
         return Term("attr", word, name(owner)) if owner[:1].isupper() or re.search(_SHARED, owner) else name(word)
 
-    def on_field_expression(self, node: "SgNode") -> Term:
+    def on_field_expression(self, node: SgNode) -> Term:
         word, whole = text_of(node, "field"), self.at(node, "value")
         return Term("index", "", whole, lit(int(word))) if word.isdigit() else Term("attr", word, whole)
 
-    def on_try_expression(self, node: "SgNode") -> Term:
+    def on_try_expression(self, node: SgNode) -> Term:
         return call(Term("attr", "unwrap", self.lower(named(node)[0])))
 
-    def on_range_expression(self, node: "SgNode") -> Term:
+    def on_range_expression(self, node: SgNode) -> Term:
         ends = self.all(named(node))
         if len(ends) == 2 and node.children()[1].text() == "..=":
             ends[1] = Term("binary", "+", ends[1], lit(1))
         return call("range", *ends)
 
-    def on_index_expression(self, node: "SgNode") -> Term:
+    def on_index_expression(self, node: SgNode) -> Term:
         whole, key = self.all(named(node))
         if last_name(key) != "range" or key.op != "call":
             return Term("index", "", whole, key)
         ends = [NULL, *key.parts[1:], NULL] if named(node)[1].text().startswith("..") else [*key.parts[1:], NULL]
         return Term("slice", "", whole, *ends[:2])
 
-    def on_struct_expression(self, node: "SgNode") -> Term:
+    def on_struct_expression(self, node: SgNode) -> Term:
         pairs = [
             Term("pair", "", lit(text_of(each, "field") or each.text()), self.lower(named(each)[-1]))
             for each in named(node.field("body"))
         ]
         return Term("map", "", *pairs)
 
-    def on_tuple_struct_pattern(self, node: "SgNode") -> Term:
+    def on_tuple_struct_pattern(self, node: SgNode) -> Term:
         return call(*self.all(named(node)))
 
-    def on_compound_assignment_expr(self, node: "SgNode") -> Term:
-        return updated(self.at(node, "left"), text_of(node, "operator"), self.at(node, "right"))
-
-    def on_let_declaration(self, node: "SgNode") -> Term:
+    def on_let_declaration(self, node: SgNode) -> Term:
         pattern, value = node.field("pattern"), self.at(node, "value")
         if pattern and node.field("alternative"):
             return Term(
@@ -125,7 +116,7 @@ class _Lowering(Lowering):
         is_exact = not re.search(r"\.\.|\||\bif\b|[(,{] *[a-z_]\w* *[,)}]", text)
         return Term("binary", "==" if is_exact else "matches", value, pattern)
 
-    def on_if_expression(self, node: "SgNode") -> Term:
+    def on_if_expression(self, node: SgNode) -> Term:
         head, then = node.field("condition"), self.at(node, "consequence")
         if head is None or head.kind() != "let_condition":
             return Term("if", "", self.lower(head), then, self.at(node, "alternative"))
@@ -133,7 +124,7 @@ class _Lowering(Lowering):
         test = self._matching(value, text_of(head, "pattern"), pattern)
         return Term("if", "", test, block(let(pattern, value), then), self.at(node, "alternative"))
 
-    def on_match_expression(self, node: "SgNode") -> Term:
+    def on_match_expression(self, node: SgNode) -> Term:
         value, found = self.at(node, "value"), NOTHING
         for at, arm in enumerate(reversed(named(node.field("body")))):
             pattern = self.lower(next(iter(named(arm.field("pattern"))), None))
@@ -141,14 +132,14 @@ class _Lowering(Lowering):
             found = Term("if", "", self._matching(value, text_of(arm, "pattern"), pattern), body, found) if at else body
         return found
 
-    def on_closure_expression(self, node: "SgNode", decorators: Iterable[Term] = ()) -> Term:
+    def on_closure_expression(self, node: SgNode, decorators: Iterable[Term] = ()) -> Term:
         def read() -> tuple[list[Term], Term]:
             given = [each for each in named(node.field("parameters")) if each.kind() != "attribute_item"]
             return self.all(given), self.placed(node.field("body"))
 
         return self.function(node, text_of(node, "name"), read, decorators)
 
-    def _cut(self, text: str, node: "SgNode") -> Term | None:
+    def _cut(self, text: str, node: SgNode) -> Term | None:
         """Read code from inside a macro, where the grammar sees only tokens."""
         root = parse(f"fn f() {{ {text}\n}}", self.path)
         inner = _Lowering(self.path, is_test_file=True)
@@ -156,7 +147,7 @@ class _Lowering(Lowering):
         body = NOTHING if faults_in(root) else inner.at(named(root)[0], "body")
         return None if body is NOTHING else body[0][0] if len(body.parts) == 1 else body
 
-    def _tokens(self, tree: "SgNode | None") -> list[tuple[str, Term]]:
+    def _tokens(self, tree: SgNode | None) -> list[tuple[str, Term]]:
         """Give the text and the term of each argument of a macro or an attribute."""
         groups: list[list[SgNode]] = [[]]
         for each in tree.children()[1:-1] if tree else []:
@@ -175,7 +166,7 @@ class _Lowering(Lowering):
             found.append((text, term or Term("other", "tokens", *map(lit, re.findall(r"\w+|\S", text)))))
         return found
 
-    def on_macro_invocation(self, node: "SgNode") -> Term:
+    def on_macro_invocation(self, node: SgNode) -> Term:
         word = text_of(node, "macro").rpartition("::")[2]
         given = self._tokens(named(node)[-1])
         values = [term for _, term in given]
@@ -188,7 +179,7 @@ class _Lowering(Lowering):
             return values[0][0] if values[0].op == "list" and values[0].parts else values[0]
         return call(word, *values)
 
-    def on_macro_definition(self, node: "SgNode") -> Term:
+    def on_macro_definition(self, node: SgNode) -> Term:
         rules = [each for each in named(node) if each.kind() == "macro_rule"]
         if len(rules) != 1 or "$(" in (body := text_of(rules[0], "right")) or "#[" in body:
             return NOTHING
@@ -196,13 +187,13 @@ class _Lowering(Lowering):
         made = self.function(node, "", lambda: (parameters, self._cut(body[1:-1].replace("$", ""), rules[0]) or NULL))
         return let(name(text_of(node, "name")), made)
 
-    def on_use_declaration(self, node: "SgNode") -> Term:
+    def on_use_declaration(self, node: SgNode) -> Term:
         text = node.text()
         source = re.search(r"use\s+(?:crate::|super::|self::)*(\w+)::", text)
         pairs = re.findall(r"(\w+|\*)(?:\s+as\s+(\w+))?\s*[,;}]", text)
         return block(*(imported(source[1], alias or word, word) for word, alias in pairs)) if source else NOTHING
 
-    def statements(self, nodes: Iterable["SgNode"]) -> Term:
+    def statements(self, nodes: Iterable[SgNode]) -> Term:
         """Attributes stand beside their item. Of a source file, only what is there for the tests is read."""
         items: list[Term] = []
         rest: list[Term] = []
@@ -236,7 +227,7 @@ class _Lowering(Lowering):
             marks = []
         return block(*items, *rest)
 
-    def _generated_test(self, node: "SgNode", makers: set[str]) -> Term | None:
+    def _generated_test(self, node: SgNode, makers: set[str]) -> Term | None:
         """A use of a macro that writes a test is a test, which asserts all that follows its name."""
         found = re.match(r"(?s)(\w+)!\s*[({\[]\s*(\w+)(.*)", node.text()) if makers else None
         if not found or found[1] not in makers:
@@ -245,7 +236,7 @@ class _Lowering(Lowering):
         body = Term("assert", "", call(found[1], *values))
         return let(name(found[2]), self.function(node, found[2], lambda: ([], body), [name("test")]))
 
-    def _module(self, node: "SgNode", marks: list["SgNode"], is_wanted: bool) -> Term:
+    def _module(self, node: SgNode, marks: list[SgNode], is_wanted: bool) -> Term:
         title, body = text_of(node, "name"), node.field("body")
         if body is None:
             # Without this line, the tests of another file are not compiled.
@@ -255,7 +246,7 @@ class _Lowering(Lowering):
         inner = _Lowering(self.path, is_wanted or "test" in title)
         return self.group(node, title, [], self._marks(marks), inner.lower(body))
 
-    def _marks(self, nodes: Iterable["SgNode"]) -> list[Term]:
+    def _marks(self, nodes: Iterable[SgNode]) -> list[Term]:
         found = []
         for inner in (each for node in nodes for each in named(node)[:1] if named(each)):
             word = re.sub(
