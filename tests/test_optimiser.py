@@ -49,6 +49,12 @@ def test_a_join_gives_what_the_plain_loops_give_errors_included(shape, monkeypat
         assert [text for text, one, other in zip(CONJUNCTIONS, ours, wanted, strict=True) if one != other] == []
 
 
+def test_a_function_that_is_put_in_place_can_be_its_own_argument():
+    body = 'for a in tasks { check twice(twice(len(a.id))) != 8 else "{twice(twice(1)) + twice(len(a.id))}" }'
+    policy = compiled(f"{INPUT}let twice(n: int) = n + n\nrule r {{ {body} }}\ngate g {{ r }}")
+    assert [each.message for each in policy.check(inputs={"tasks": tasks(())[:1]}).findings] == ["8"]
+
+
 @pytest.mark.parametrize(
     "statement",
     [

@@ -8,6 +8,7 @@ import pytest
 from policy_engine.formats.json.large import parse_large
 from policy_engine.formats.json.parsing import parse_json, parse_json_lines
 from policy_engine.model.errors import EvaluationError
+from policy_engine.packs import aharness
 
 SOUND = [
     "-0",
@@ -55,6 +56,13 @@ def test_the_limit_on_nesting_holds(set_limit, limit):
     set_limit("NESTING", limit)
     assert parse_large(b"[" * (limit + 1) + b"]" * (limit + 1), "json") is None
     assert limit > 32 or parse_large(b"[" * limit + b"]" * limit, "json") is not None
+
+
+@pytest.mark.parametrize("odd", [b"", b"1e999", b"[" * 129 + b"]" * 129, b'{"a": 1, "a": 2}', b'"\\ud800"', b"\xff"])
+@pytest.mark.parametrize("end", [b"", b"\n", b'\n{"cut'])
+def test_a_large_log_of_aharness_has_the_same_lines(odd, end):
+    content = b'{"a": 1}\r\n \n' + odd + b"\n[2]" + end
+    assert aharness._many_lines(content) == aharness._lines(content, aharness._parsed)
 
 
 def test_lines_are_the_same():

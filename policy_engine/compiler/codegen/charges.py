@@ -28,6 +28,11 @@ def counted(constant: python.Constants, items: ast.expr, budget: ast.expr, steps
     return call(constant(compress), items, budget)
 
 
+def is_small(number: ast.expr) -> ast.expr:
+    low, high = ast.Constant(-metering.SMALL_NUMBER), ast.Constant(metering.SMALL_NUMBER)
+    return ast.Compare(low, [ast.Lt(), ast.Lt()], [number, high])
+
+
 class Charges:
     """`ticks` adds up the cost of the code that is generated, until a loop or a function takes it on."""
 
@@ -113,9 +118,4 @@ class Charges:
         return self.shortcut(value, lambda each: binary(call(length, each), "<=", ast.Constant(longest)), charged)
 
     def number(self, value: ast.expr) -> ast.expr:
-        low, high = ast.Constant(-metering.SMALL_NUMBER), ast.Constant(metering.SMALL_NUMBER)
-        return self.shortcut(
-            value,
-            lambda each: ast.Compare(low, [ast.Lt(), ast.Lt()], [each, high]),
-            lambda each: self.call(metering.number, each),
-        )
+        return self.shortcut(value, is_small, lambda each: self.call(metering.number, each))

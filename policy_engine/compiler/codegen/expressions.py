@@ -17,7 +17,7 @@ from ...runtime.machines.replay import STEP, replay, replay_so_far
 from ..terms import forms
 from ..terms.forms import Local, Term
 from . import costs, python
-from .charges import EVALUATION, Charges, counted, steps_left
+from .charges import EVALUATION, Charges, counted, is_small, steps_left
 from .costs import Depth, Length
 from .python import NONE, attribute, binary, call, load, negation, store, subscript
 from .type_checks import TypeChecks
@@ -130,9 +130,9 @@ class Expressions:
                 run = (load(EVALUATION), load(NOTEBOOK), constant(term.origin), constant(term.machine))
                 fix = python.anonymous([], value(term.fix))
                 steps = charges.call(metering.replayed, value(term.steps))
-                return self._call(
-                    replay_so_far if term.so_far else replay, *run, steps, self.checks.function(STEP), fix
-                )
+                # Whatever a policy holds is plain data.
+                is_step = python.anonymous(["step"], call(self.checks.function(STEP), load("step"), ast.Constant(True)))
+                return self._call(replay_so_far if term.so_far else replay, *run, steps, is_step, fix)
             case forms.Cast():
                 return self._cast(term.operand, term.target, term.subject)
             case forms.Convert():
@@ -341,6 +341,8 @@ class Expressions:
             case "scalar_text" | "text":
                 write = values.text if term.how == "text" else values.scalar_text
                 written = partial(self.charges.call, metering.written, self.constant(write))
+                if term.operand.type.kind == "int":
+                    return self.charges.shortcut(operand, is_small, written, partial(self._call, int.__repr__))
                 return self.charges.shortcut(operand, partial(self._is_exactly, kind=str), written)
             case _:
                 assert_never(term.how)

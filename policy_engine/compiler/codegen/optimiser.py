@@ -58,6 +58,7 @@ _Costly = (
     | IsOfType
     | UntypedSum
 )
+_MOST_INLINED_TERMS = 12
 _CHEAP = (functions.length, functions.get, functions.last, operations.shown)
 
 
@@ -174,6 +175,8 @@ class _Optimiser:
                 return term.with_operands([self._term(item, context), searched])
             case LibraryCall(arguments=(path, Constant(value=str(pattern)))) if term.function.target is functions.glob:
                 return _literal_glob(call(paths.normalise, STR, self._term(path, context)), pattern)
+            case FunctionCall() if context and (inlined := _in_place(term, self._functions.get(term.routine))):
+                return self._term(inlined, context)
             case Let() if context and not context.spares(term.value):
                 inner = _Repetition(context.changing | {term.local})
                 return term.with_operands([self._term(term.value, context), self._term(term.body, inner)])
@@ -236,6 +239,16 @@ def _literal_glob(normal: Term, pattern: str) -> Term:
     if folder.endswith("/") and "*" not in folder and "?" not in folder:
         return call(str.startswith, BOOL, normal, text(folder))
     return negation(IsNull(call(operator.call, ANY, call(paths.glob_matcher, ANY, text(pattern)), normal)))
+
+
+def _in_place(term: FunctionCall, function: Routine | None) -> Term | None:
+    """The body of a function of one parameter, if it is so small that the call would cost as much."""
+    if function is None or isinstance(function.body, list) or len(function.parameters) != 1:
+        return None
+    for number, part in enumerate(walk(function.body)):
+        if number == _MOST_INLINED_TERMS or isinstance(part, FunctionCall | Comprehension):
+            return None
+    return Let(function.parameters[0], term.arguments[0], function.body, term.type)
 
 
 def _is_worth_hoisting(term: Term) -> bool:

@@ -1,5 +1,6 @@
 """Parses a large file with jiter, in half the time. It only accepts: whatever it has doubts of goes to `parsing`."""
 
+from collections.abc import Callable
 from functools import cache, partial
 from threading import Thread
 from typing import Any
@@ -21,21 +22,29 @@ _LONGEST_STRIDE = 64
 
 def parse_large(content: bytes, format: str) -> tuple[Any, LineFinder] | None:
     """Give what `parse_json` or `parse_json_lines` would, or None."""
-    pattern, matched = _ordinary(min(NESTING.value, _DEEPEST_PARSED)), []
-    # RE2 lets go of Python's lock, so it can vet the text while jiter parses it.
-    (vetting := Thread(target=lambda: matched.append(pattern.fullmatch(content)))).start()
+    was_ordinary = vetting(content)
     try:
         parsed = _whole(content) if format == "json" else _by_lines(content)
     except ValueError:
-        return None
-    finally:
-        vetting.join()
-    return parsed if any(matched) else None
+        parsed = None
+    return parsed if was_ordinary() else None
 
 
 def is_ordinary(content: bytes) -> bool:
     """Say whether `value_of` can be trusted with a text or any of its lines: nothing is too deep, or may overflow."""
     return _ordinary(min(NESTING.value, _DEEPEST_PARSED)).fullmatch(content) is not None
+
+
+def vetting(content: bytes) -> Callable[[], bool]:
+    """Start on `is_ordinary`, and give what waits for its answer. RE2 lets go of Python's lock, so jiter can go on."""
+    pattern, answers = _ordinary(min(NESTING.value, _DEEPEST_PARSED)), []
+    (thread := Thread(target=lambda: answers.append(pattern.fullmatch(content)))).start()
+
+    def answer() -> bool:
+        thread.join()
+        return any(answers)
+
+    return answer
 
 
 def value_of(source: bytes) -> Any:

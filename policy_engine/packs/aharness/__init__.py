@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
+from io import BytesIO
 from typing import Any
 
 from ...formats.json import LARGE_BYTES
@@ -29,13 +30,7 @@ def aharness_log(project: Project, folder: str, run: str | None = None) -> dict[
     run = _run_name(project, normalise(folder), run)
     path = normalise(f"{folder}/{run}/events.jsonl")
     content = project.read(path)
-    rows = content.split(b"\n")
-    parsed = _quick_parser(content) if len(content) > LARGE_BYTES else _parsed
-    lines = []
-    for number, row in enumerate(rows, 1):
-        if row[:1] == b"{" or row.decode(errors="replace").strip(_SPACE):
-            value, fault = parsed(row)
-            lines.append({"number": number, "terminated": number < len(rows), "value": value, "fault": fault})
+    lines = _many_lines(content) if len(content) > LARGE_BYTES else _lines(content, _parsed)
 
     def find_lines(paths: Collection[KeyPath]) -> dict[KeyPath, int]:
         return {path: lines[int(path[1])]["number"] for path in paths if len(path) > 1}
@@ -65,18 +60,28 @@ def _run_name(project: Project, folder: str, wanted: str | None) -> str:
     return runs[0]
 
 
-def _quick_parser(content: bytes) -> Callable[[bytes], Parsed]:
-    from ...formats.json.large import is_ordinary, value_of
+def _lines(content: bytes, parse: Callable[[bytes], Parsed]) -> list[dict[str, Any]]:
+    lines = []
+    for number, line in enumerate(BytesIO(content), 1):
+        row = line.removesuffix(b"\n")
+        if row[:1] == b"{" or row.decode(errors="replace").strip(_SPACE):
+            value, fault = parse(row)
+            lines.append({"number": number, "terminated": row != line, "value": value, "fault": fault})
+    return lines
 
-    all_are_ordinary = is_ordinary(content)
 
-    def parsed(row: bytes) -> Parsed:
+def _many_lines(content: bytes) -> list[dict[str, Any]]:
+    from ...formats.json.large import is_ordinary, value_of, vetting
+
+    def quickly(row: bytes) -> Parsed:
         try:
-            return (value_of(row), None) if all_are_ordinary or is_ordinary(row) else _parsed(row)
+            return value_of(row), None
         except ValueError:
             return _parsed(row)
 
-    return parsed
+    was_ordinary = vetting(content)
+    lines = _lines(content, quickly)
+    return lines if was_ordinary() else _lines(content, lambda row: quickly(row) if is_ordinary(row) else _parsed(row))
 
 
 def _parsed(row: bytes) -> Parsed:
