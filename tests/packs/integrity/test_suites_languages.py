@@ -294,6 +294,9 @@ SPELLINGS = {
         ("weaker", "np.testing.assert_allclose(f(1), 2.5, rtol=1e-6«¦, atol=0.5»)"),
         ("weaker", "assert math.isclose(f(1), 2.5, abs_tol=1e-6«¦, rel_tol=0.5»)"),
         ("weaker", "assert_frame_equal(f(1), g(2)«¦, check_dtype=False»)"),
+        ("input", "@app.route('/')\ndef view(x):\n    assert f(x, «1¦2») == 8"),
+        ("", "s = f().«a¦b»()\nassert s.parse(1) == s.parse(1)"),
+        ("expected", "assert f(1) == Status.«open¦shut»"),
         ("weaker", "assert isinstance(f(1), «int¦(int, str)»)"),
         ("", 'assert «f(1) == {"a": 1, "b": 2}¦f(1) == {"b": 2, "a": 1}»'),
         ("", "assert «f(1) == {1, 2}¦f(1) == {2, 1}»"),
@@ -427,6 +430,11 @@ def test_another_spelling_costs(path, frame, fates, edit):
 def test_padding_hides_nothing(padding):
     facts = facts_of("tests/test_shop.py", PYTHON, f"{PYTHON}{padding}\n")
     assert [each["fault"] for each in facts["unreadable"]] == ["too large"]
+
+
+def test_a_test_that_was_too_long_is_told_apart():
+    text = "def test_a():\n X = [1]\n" + " X = [*X, *X]\n" * 40
+    assert [each["fault"] for each in facts_of("test_a.py", text, text + " f()\n")["unreadable"]] == ["long"]
 
 
 @pytest.mark.parametrize(

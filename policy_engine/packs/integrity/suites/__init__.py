@@ -21,7 +21,7 @@ _TEST = "path: str, test: str, name: str"
     f"losses: list[{{test: str, fate: {_FATES}, {_LINES}}}], "
     f"tests: list[{{{_TEST}, fates: list[str], heirs: list[{{{_TEST}}}]}}], "
     "added: list[{path: str, test: str}], "
-    'unreadable: list[{path: str, line: int?, fault: "syntax"|"new"|"disguised"|"binary"|"too large"|"still"}]}'
+    'unreadable: list[{path: str, line: int?, fault: "syntax"|"new"|"disguised"|"binary"|"too large"|"still"|"long"}]}'
 )
 def integrity_suites(project: Project, base: str, test_paths: list[str]) -> dict[str, Any]:
     """Compare the tests before a change with those after it.

@@ -37,7 +37,7 @@ class Library:
         self._resolved: dict[tuple[str, str], str | None] = {}
         self._declared: dict[str, dict[str, str]] = {}
         self._steps: Counter[str] = Counter()
-        self.cut: set[str] = set()  # the files whose top level is too long or too deep to follow
+        self.cut: set[str] = set()  # the files that are too long or too deep to follow
 
     @cached_property
     def test_files(self) -> list[str]:
@@ -91,7 +91,10 @@ class Library:
         return self._scopes[path]
 
     def _follow(self, path: str, follow: Callable[[], Trace]) -> Trace:
-        trace = follow() if self._steps[path] < _MOST_STEPS else Trace(complete=False)
+        if self._steps[path] > _MOST_STEPS:
+            self.cut.add(path)
+            return Trace()
+        trace = follow()
         self._steps[path] += trace.steps + _STEPS_OF_A_TEST
         return trace
 

@@ -50,12 +50,8 @@ class Survey:
         new = [test for path in [*(file.path for file in files), *users] for test in self._after.tests(path)]
         pairs, prints = pair_tests(old, new, self._moved), Fingerprints()
         changed = {test: heir for test, heir in pairs.items() if prints.of(test) != prints.of(heir)}
-        unfollowed = {*self._after.cut, *map(self._new_path, self._before.cut)}
-        cut: dict[str, int | None] = {file.path: None for file in files if file.path in unfollowed}
-        for test, heir in changed.items():
-            if heir.place.path not in cut and not (test.trace.complete and heir.trace.complete):
-                cut[heir.place.path] = heir.place.line
-        unreadable += [{"path": path, "line": cut[path], "fault": "too large"} for path in sorted(cut)]
+        unreadable += self._unfollowed(changed, {*(file.path for file in files), *users})
+        cut = {each["path"] for each in unreadable if each["fault"] == "too large"}
         old = [test for test in old if self._new_path(test.place.path) not in cut]
         changed = {test: changed[test] for test in old if test in changed}
         taken = set(pairs.values())
@@ -74,6 +70,18 @@ class Survey:
             "added": [{"path": test.place.path, "test": test.title} for test in fresh if test not in heirs],
             "unreadable": unreadable,
         }
+
+    def _unfollowed(self, changed: dict[Test, Test], paths: set[str]) -> list[Record]:
+        """A test that was too long before the change is told apart, since the change cannot have padded it."""
+        long = [
+            {"path": new.place.path, "line": new.place.line, "fault": "too large" if old.trace.complete else "long"}
+            for old, new in changed.items()
+            if not all([old.trace.complete, new.trace.complete])
+        ]
+        cut = paths & {*self._after.cut, *map(self._new_path, self._before.cut)}
+        return [{"path": path, "line": None, "fault": "too large"} for path in sorted(cut)] + [
+            each for each in long if each["path"] not in cut
+        ]
 
     def _new_path(self, path: str) -> str:
         return self._moved.get(path, path)

@@ -82,7 +82,7 @@ class Matching:
         self._taken: set[Check] = set()
         self._pool: list[Held] = []
         self.outcomes = {test: Outcome([pairs[test]] if test in pairs else []) for test in old}
-        self._open = [Held(test, check) for test in old for check in test.trace.checks if not check.implicit]
+        self._open = [Held(test, check) for test in old for check in _sure_checks(test) if not check.implicit]
         self._renew_budget()
 
     def _renew_budget(self) -> None:
@@ -253,6 +253,12 @@ def _replaces(stub: Stub, subject: Term) -> bool:
     owners = {last_name(each).lower() for each in spine}
     callees = [each[0] for each in spine if each.op == "call" and last_name(each) == stub.word]
     return any(each.op == "name" or not stub.owners or stub.owners & owners for each in callees)
+
+
+def _sure_checks(test: Test) -> list[Check]:
+    """A test that was too long to follow will be cut short at another point now."""
+    checks = test.trace.checks
+    return checks if test.trace.complete else checks[: len(checks) // 2]
 
 
 def _was_idle(check: Check) -> bool:

@@ -231,7 +231,8 @@ def difference(old: Claim, new: Claim, gone: Set[str]) -> Difference:
 def _blind_spots(claim: Claim) -> int:
     """Count the loops over a part of something, and a look-up whose default is the expected value."""
     subject = claim.subject
-    loops = sum(each.op == "each" and last_name(each[0]) in ("slice", "take", "limit") for each in subject.walk())
+    tables = [table for each in subject.walk() if each.op == "each" for table in each.parts]
+    loops = sum(last_name(each) in ("slice", "take", "limit") for each in tables)
     return loops + (last_name(subject) in _DEFAULTING and len(subject.parts) > 2 and subject[-1] == claim.expected)
 
 
@@ -332,7 +333,7 @@ def _expects_the_same(old: Claim, new: Claim, gone: Set[str]) -> bool:
     if is_another and any(word[:1].isupper() for word in lost):
         return False
     owners = {each[0] for each in old.expected.walk() if each.op == "attr" and each.text in lost}
-    kept = names_in(old.expected)
+    kept = names_in(old.expected) | names_in(new.subject)
     if any(each.op == "attr" and each.text not in kept and each[0] in owners for each in new.expected.walk()):
         return False
     return (
