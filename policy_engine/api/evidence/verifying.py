@@ -81,8 +81,11 @@ def _to_its_signer(signer: Signer, project: Project) -> Iterator[str]:
 def _to_its_subject(seal: Seal, project: Project, program: Program) -> Iterator[str]:
     if (tree := tree_now(project.root)) != seal.tree:
         yield f"it is about the tree {seal.tree[:12]}, and the tree is now {tree[:12]}"
-    now = program.plan.sha256
-    if seal.policy_sha256 != now and seal.policy_sha256 not in (sources := program.analysis().sources).other_sha256s():
+    if seal.policy_sha256 == (now := program.plan.sha256):
+        return
+    from ...compiler.sources.released import other_sha256s
+
+    if seal.policy_sha256 not in other_sha256s(sources := program.analysis().sources):
         plugins = f", with {' and '.join(sources.plugins)}" if sources.plugins else ""
         yield f"it was made under the policy {seal.policy_sha256[:12]}, and the policy is now {now[:12]}{plugins}"
 

@@ -1,10 +1,9 @@
-"""Finds and reads the files of a policy, and keeps the digest of each."""
+"""Finds and reads the files of a policy, and keeps the bytes of each."""
 
 import hashlib
-import json
 import os
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from ...model.diagnostics import PolicyError, suggest, wrong_call
@@ -13,7 +12,7 @@ from ...syntax import prebuilt, tree
 from ...syntax.comments import is_yaml
 from ...syntax.parser import parse_policy
 from ...syntax.source import Source, Span
-from ...system.installation import PACK, PACKS, RELEASED_PACKS
+from ...system.installation import PACK
 from ...system.reading import read_regular_file
 from .packs import Pack, PackFault, Packs
 from .revision import Revision
@@ -38,11 +37,12 @@ class Sources:
         self.packs = Packs(root, revision, trying)
         self._trying = trying
         self._drafts = drafts or {}
-        self.digests: dict[str, str] = {}
+        self.contents: dict[str, bytes] = {}  # by real path, in the order they were first read
         self.files: dict[str, tuple[str | None, str]] = {}
         self.read_files: list[tuple[str, str, bytes]] = []  # where it was sought, its real path, its bytes
-        self._of_packs: set[str] = set()  # the real paths of the files that a checkout's line endings do not reach
+        self.of_packs: set[str] = set()  # the real paths of the files that a checkout's line endings do not reach
         self._trees: dict[str, tree.PolicyFile] = {}
+        self._cited: dict[tuple[str, str], str] = {}  # the real path of what a file cites by some path
         self._home = "."
 
     @property
@@ -53,24 +53,19 @@ class Sources:
     @property
     def sha256(self) -> str:
         """Of the one file's bytes or, if there are several, of their digests a line each, and then the plugins."""
-        return _combined([*self.digests.values(), *self.plugins])
-
-    def other_sha256s(self) -> set[str]:
-        """Give the digests that this policy has in a checkout with other line endings, or in an earlier release."""
-        with open(RELEASED_PACKS, encoding="utf-8") as stream:
-            releases: list[dict[str, list[str]]] = [{}, *json.load(stream).values()]
-        files = {real: content for _, real, content in self.read_files}
-        unix = {real: content.replace(b"\r\n", b"\n") for real, content in files.items()}
-        windows = {
-            real: content if real in self._of_packs else content.replace(b"\n", b"\r\n")
-            for real, content in unix.items()
-        }
-        forms = (_as_released(each, release) for each in (files, unix, windows) for release in releases)
-        return {_combined([*digests, *self.plugins]) for digests in forms}
+        return combined_sha256([*(hashlib.sha256(each).hexdigest() for each in self.contents.values()), *self.plugins])
 
     @property
     def trees(self) -> list[tree.PolicyFile]:
         return list(self._trees.values())
+
+    def cited_by(self, real: str) -> Iterator[tuple[str, str]]:
+        """Give `import` or `include`, and the real path, for each policy file that a check reads for this one."""
+        for each in self._trees[real].declarations if real in self._trees else ():
+            if isinstance(each, tree.Import):
+                yield "import", self._cited[each.span.source.name, each.path.text]
+            elif isinstance(each, tree.Include) and not each.for_tests:
+                yield "include", self._cited[each.span.source.name, each.name.text]
 
     def entry(self, name: str) -> tree.PolicyFile:
         self._home = os.path.dirname(name) or "."
@@ -80,12 +75,15 @@ class Sources:
 
     def text(self, text: str, name: str, as_yaml: bool) -> tree.PolicyFile:
         self.files[name] = (None, name)
-        return parse_source(self._source(name, name, text.encode(errors="surrogatepass")), as_yaml)
+        self._trees[name] = parse_source(self._source(name, name, text.encode(errors="surrogatepass")), as_yaml)
+        return self._trees[name]
 
     def policy(self, path: str, cited_at: Span | None) -> tree.PolicyFile:
         """Parse a file that a policy cites, by a path relative to that policy. Each file gives one tree."""
         source = self.read(path, cited_at)
         key = self._locate(source.name)[1]
+        if cited_at:
+            self._cited[cited_at.source.name, path] = key
         if key not in self._trees:
             is_packs = source.name.startswith(PACK) and not is_yaml(source.name)
             parsed = _pack_tree(source.name, source.text) if is_packs else parse_source(source, is_yaml(source.name))
@@ -107,7 +105,7 @@ class Sources:
             raise _error(cited_at, "unreadable", str(error), help) from None
         if name.startswith(PACK):
             self.files[name] = (None if self._in_pack(name)[0].copy is None else real, name)
-            self._of_packs.add(real)
+            self.of_packs.add(real)
         else:
             self.files[name] = (real, os.path.relpath(location, self._home).replace(os.sep, "/"))
         self.read_files.append((location, real, content))
@@ -149,7 +147,7 @@ class Sources:
         return self.revision.read(name) if self.revision else read_regular_file(name, name)
 
     def _source(self, name: str, key: str, content: bytes) -> Source:
-        self.digests.setdefault(key, hashlib.sha256(content).hexdigest())
+        self.contents.setdefault(key, content)
         return source_of(name, content)
 
 
@@ -159,25 +157,8 @@ def _pack_tree(name: str, text: str) -> tree.PolicyFile:
     return prebuilt.read("tree", name, text) or parse_policy(Source(name, text))
 
 
-def _combined(digests: list[str]) -> str:
+def combined_sha256(digests: list[str]) -> str:
     return digests[0] if len(digests) == 1 else hashlib.sha256("\n".join(digests).encode()).hexdigest()
-
-
-def _as_released(files: dict[str, bytes], release: dict[str, list[str]]) -> list[str]:
-    """A pack's files were read one after another. A pack that the release lacked is there only for another's sake."""
-    digests, seen = [], set()
-    for real, content in files.items():
-        if not (release and (pack := _pack_of(real))):
-            digests.append(hashlib.sha256(content).hexdigest())
-        elif pack not in seen:
-            seen.add(pack)
-            digests += release.get(pack, [])
-    return digests
-
-
-def _pack_of(real: str) -> str:
-    home = os.path.join(os.path.realpath(PACKS), "")
-    return real.removeprefix(home).partition(os.sep)[0] if real.startswith(home) else ""
 
 
 def source_of(name: str, content: bytes) -> Source:
