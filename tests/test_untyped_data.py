@@ -203,6 +203,15 @@ def test_an_absent_key_is_shown_where_the_path_breaks_off(tmp_path):
     assert finding.pointer == "/labels"
 
 
+@pytest.mark.parametrize("path", ["c.a.b.n?", "c.a?.b?.n", "c.a.m.n?"])
+@pytest.mark.parametrize("at", ["", " at {}"])
+def test_so_is_an_absent_field_of_a_type(tmp_path, path, at):
+    body = f"for c in d {{ check {path} != null{at.format(path)} }}"
+    type = "list[{a: {b: {n: int?}?, m: map[int]?}?}]"
+    found = on_file(tmp_path, "a.yaml", "- x: 1\n- x: 1\n  a: {}\n", body, type).findings
+    assert [(each.line, each.pointer) for each in found] == [(1, "/0"), (3, "/1/a")]
+
+
 def test_a_safe_access_still_needs_its_key():
     assert findings(on({}, "check d?.a != 1")) == [ERROR]
 

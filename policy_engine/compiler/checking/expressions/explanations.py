@@ -77,7 +77,24 @@ def site_of(term: Term) -> Term:
             return Conditional(IsNull(term.container), site_of(term.container), tuple_of(term.container, term.key), ANY)
         case Member():
             return tuple_of(term.container, term.key)
+        case Conditional() if (container := _stepped_from(term)) is not None:
+            return Conditional(term.condition, site_of(container), site_of(term.otherwise), ANY)
+        case Let(body=Conditional() as step) if _stepped_from(term) is not None:
+            inner = Conditional(step.condition, site_of(term.value), site_of(step.otherwise), ANY)
+            return Let(term.local, term.value, inner, ANY)
     return tuple_of(term, null())
+
+
+def _stepped_from(term: Term) -> Term | None:
+    """Give `a`, if the term is what `a?.b` compiles to."""
+    match term:
+        case Conditional(condition=IsNull(operand=container), then=Constant(value=None), otherwise=member):
+            while isinstance(member, Cast | Convert):
+                member = member.operand
+            return container if isinstance(member, FieldOf | Member) else None
+        case Let() if isinstance(container := _stepped_from(term.body), LocalValue) and container.local is term.local:
+            return term.value
+    return None
 
 
 def faulty_part(condition: Term) -> Term | None:
@@ -116,8 +133,8 @@ def deciding_site(condition: Term, item: Local | None, in_loop: bool, holds: boo
 def _path_into(item: Local, term: Term) -> Term | None:
     """The first path that leads deep into the item, and so maybe far from the item's first line."""
     root, steps = term, 0
-    while isinstance(root, Member | FieldOf | Cast | Convert):
-        root, steps = root.operands[0], steps + isinstance(root, Member | FieldOf)
+    while (inner := _stepped_from(root)) is not None or isinstance(root, Member | FieldOf | Cast | Convert):
+        root, steps = inner or root.operands[0], steps + (not isinstance(root, Cast | Convert))
     is_deep = steps > 1 or (isinstance(term, Member) and term.is_optional)
     if is_deep and isinstance(root, LocalValue) and root.local is item:
         return term
