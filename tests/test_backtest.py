@@ -17,6 +17,7 @@ rule tested {
   check run.exit_code == 0 else "it failed" code "red" wants run("tests", "sh test.sh")
 }
 gate diff { tidy }
+gate trial { tidy as warn, tested }
 gate merge accepts provisional { tidy, tested }
 """
 
@@ -47,6 +48,8 @@ def test_each_commit_is_a_change_against_its_first_parent_and_nothing_runs(repo,
     lines = run("backtest", repo.root).out.splitlines()
     assert lines[1] == rf"{repo.head[:12]}  Merge \x1b[2J ##\x5berror]  failed  stray  a.bak is stray"
     assert "      1  stray" in lines and lines[-1] == "merge on 4 commits: 1 closed, 2 not run, 1 skipped."
+    assert "      1  stray (a warning)" in run("backtest", repo.root, "--gate", "trial").out
+    assert "next: Run `policy-engine run --gate trial`." in run("check", repo.root, "--gate", "trial").out
 
 
 def test_runs_leave_the_project_as_it_was(repo):

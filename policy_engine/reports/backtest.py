@@ -95,6 +95,9 @@ class Backtest(NamedTuple):
 
     def _counts(self, paint: Painter) -> list[str]:
         lines = [f"{count:>7}  {paint(shorten(code))}" for code, count in self.codes.items()]
+        warned = (dict.fromkeys(each.code for each in past.findings if each.grade == "warn") for past in self.commits)
+        for code, count in Counter(code for codes in warned for code in codes).most_common():
+            lines.append(f"{count:>7}  {paint(shorten(code))} {paint('(a warning)', 'warn')}")
         return [paint("commits  code", "strong"), *lines] if lines else []
 
     def _ending(self, paint: Painter) -> list[str]:

@@ -83,6 +83,8 @@ def _next_steps(report: Report, paint: Painter) -> str:
     # While something is wrong or missing, it is too early to have anything attested.
     is_wrong = [pair for pair in closing if pair[1].code not in ("gate-closed", "unattested")]
     steps = list(dict.fromkeys(remedy(*pair) for pair in is_wrong or closing))[:_MOST_STEPS]
+    if (gate := report.verdict.gate) != "merge":
+        steps = [step.replace("`policy-engine run`", f"`policy-engine run --gate {gate}`") for step in steps]
     return "\n".join(
         f"{paint('then:' if at else 'next:', 'strong')} {paint(shorten(step, 1000))}" for at, step in enumerate(steps)
     )

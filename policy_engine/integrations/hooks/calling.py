@@ -32,5 +32,5 @@ def _reasons(judge: Judge, use: ToolUse, call: dict[str, object]) -> list[str]:
             if is_setting_out and judge.verdict(limit.gate, call | {"writes_unnamed": use.writes_unnamed}):
                 continue
             where = printable(f"`{limit.machine}` is in the state `{limit.state}`, which does not allow it.")
-            return [*reasons, where, str(way_on), report(verdict)]
+            return [*reasons, where, report(verdict), f"The way on from this state:\n{way_on}"]
     return reasons
