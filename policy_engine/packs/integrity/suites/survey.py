@@ -123,7 +123,8 @@ class Survey:
         others = [path for path in self._after.test_files if path not in changed] if words else []
         users, counts = [], Counter[str]()
         for path, text in zip(others, self._after.texts(others), strict=True):
-            used = words & words_in(text)
+            may_use = len(words) > _MOST_USERS or any(each in text for each in words)
+            used = words & words_in(text) if may_use else set()
             users += [path] if any(counts[word] < _MOST_USERS for word in used) else []
             counts.update(used)
         return users
