@@ -21,6 +21,7 @@ class Writer:
     def __init__(self, project: Project, key: SigningKey | None) -> None:
         self.store = Store(repository_of(project))
         self._key = key
+        self._project = repository_of(project).prefix
         self._author = git_email(project)
 
     def append(self, kind: str, filing: Filing, fields: dict[str, Any]) -> Entry:
@@ -33,6 +34,8 @@ class Writer:
     def entry(self, kind: str, filing: Filing, fields: dict[str, Any], previous: list[str]) -> Entry:
         """Make a record, without filing it."""
         body = {"kind": kind, "time": time_text(datetime.now(UTC)), "author": self._author, "previous": previous}
+        # A repository's projects share their trees, so a signature must say which of them it is for.
+        body |= {"project": self._project} if self._project else {}
         try:
             return signed_entry(body | filing._asdict() | fields, self._key)
         except InputInvalid as fault:

@@ -217,3 +217,20 @@ def test_a_real_python_project_with_init_run_and_ci_alone(tmp_path, monkeypatch)
 
 def test_a_blank_base_as_from_an_unset_variable_is_refused(tmp_path):
     assert Workshop(tmp_path).write("a", "a").commit().cli("ci", "--base", "").status == 2
+
+
+def test_what_is_signed_for_one_project_does_not_serve_another_of_the_repository(tmp_path):
+    policy = STAGED.replace('passed("build")', 'passed("test")')
+    shop = Workshop(tmp_path, policy).switch("main")
+    trust = (shop.root / ".policy/trust.yaml").read_text()
+    for folder in ("a", "b"):
+        shop.write_all({f"{folder}/.policy/main.policy": policy, f"{folder}/.policy/trust.yaml": trust})
+    shop.commit()
+    a, bundle = shop.root / "a", tmp_path / "bundle"
+    run("record", "test", "--root", a, "--manual", "seen", "--key", shop.keys / "human")
+    bundle.write_text(run("log", "--root", a, "--format", "bundle").out)
+    assert run("check", a).status == 0
+    for other in (shop.root / "b", shop.root):
+        assert run("sync", "--root", other, "--bundle", bundle).status == 0
+        checked = run("check", other)
+        assert checked.status == 1 and "is of another project" in checked.out + checked.err

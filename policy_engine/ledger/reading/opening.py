@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection
 from functools import cache
 from typing import NamedTuple
 
+from ...git.repository import repository_of
 from ...git.snapshot import snapshot_of
-from ...model.errors import EvaluationError
+from ...model.errors import EvaluationError, InputMissing
 from ...model.wording import quoted
 from ...project.files import Project
 from ..chain import in_order
@@ -42,9 +43,8 @@ def ledger_of_change(project: Project, base: str | None) -> Opened:
         if base is None:
             opened = ledger_of_subjects(project, [tree_key(snapshot_of(project).tree)])
         else:
-            gathered = gathering.of_change(project, base)
-            opened = _opened(project, gathered, base)
-            _warn_of_left_out(project, gathered, opened)
+            opened = _opened(project, gathering.of_change(project, base), base)
+            _warn_of_left_out(project, opened)
         _add_bearings(project, opened, base)
         return opened
 
@@ -87,7 +87,8 @@ def may_revoke(trust: Trust, key: str | None, target: Entry) -> bool:
 def _opened(project: Project, gathered: Gathered, base: str | None = None) -> Opened:
     view = view_of(project)
     trust = trust_with_base(project, base) if gathered.entries else Trust((), {})
-    entries = {id: entry for id, entry in gathered.entries.items() if _is_understood(project, entry, trust)}
+    understood = (each for each in gathered.entries.values() if _is_understood(project, each, trust))
+    entries = {each.id: each for each in understood if _is_own(project, each)}
     entries_opened(project).update(entries)
     records = {id: attributed(entry, trust) for id, entry in entries.items()}
     attested = {id for id, record in records.items() if record["signer"] is not None}
@@ -107,6 +108,21 @@ def _is_understood(project: Project, entry: Entry, trust: Trust) -> bool:
     return entry.is_understood
 
 
+def _is_own(project: Project, entry: Entry) -> bool:
+    """A record of format 1 does not name its project."""
+    is_own = entry.format == 1 or entry.body.get("project", "") == _folder_of(project)
+    if not is_own:
+        project.memory.warnings[f"the record {entry.id[:12]} is of another project, and is left out"] = "record-ignored"
+    return is_own
+
+
+def _folder_of(project: Project) -> str:
+    try:
+        return repository_of(project).prefix
+    except InputMissing:  # A bundle can be read where there is no repository.
+        return ""
+
+
 def _is_shown(view: View, record: Record) -> bool:
     kind, is_attested = record["kind"], record["signer"] is not None
     if kind == "run" and not record["manual"] and view.runs != "all":
@@ -114,10 +130,10 @@ def _is_shown(view: View, record: Record) -> bool:
     return is_attested or view.takes_words
 
 
-def _warn_of_left_out(project: Project, gathered: Gathered, opened: Opened) -> None:
-    for id in sorted(gathered.entries.keys() - {record["id"] for record in opened.records}):
-        key, kind = (gathered.entries[id].body.get(name) for name in ("key", "kind"))
-        if kind in ("approval", "waiver") and gathered.entries[id].is_understood:
+def _warn_of_left_out(project: Project, opened: Opened) -> None:
+    for id in sorted(opened.entries.keys() - {record["id"] for record in opened.records}):
+        key, kind = (opened.entries[id].body.get(name) for name in ("key", "kind"))
+        if kind in ("approval", "waiver"):
             cause = read_trust(project).objection(key, kind) if key else "it is unsigned"
             project.memory.warnings[f"the {kind} {id[:12]} does not count: {cause}"] = "record-ignored"
 
