@@ -2,7 +2,7 @@ import os
 
 import pytest
 from collected import collect, failures, needs, outcomes, read
-from support import write
+from gitproject import GitProject
 
 DEBIAN = "/usr/share/maven-repo"
 PLUGINS = f"{DEBIAN}/org/apache/maven/plugins"
@@ -56,26 +56,17 @@ def test_gradle(tmp_path):
     script = """apply plugin: "java"
     dependencies { testImplementation files("/usr/share/java/junit4.jar", "/usr/share/java/hamcrest.jar") }
     test { ignoreFailures = true }"""
-    command = f"gradle --offline --no-daemon --gradle-user-home {tmp_path}/.home test"
+    command = f"gradle --offline --no-daemon --gradle-user-home {tmp_path}/.home -q test"
+    GitProject(tmp_path, {".gitignore": "build/"})
     results = collect(tmp_path, command, {"build.gradle": script, **TESTS}, exits=0)
     assert (results.runner, outcomes(results)) == ("gradle", EXPECTED)
-    assert read(tmp_path, command, ":test UP-TO-DATE\n") == results
+    assert outcomes(collect(tmp_path, command, exits=0)) == EXPECTED  # with nothing changed
 
 
-@pytest.mark.parametrize(
-    ("command", "output", "projects"),
-    [
-        ("gradle test", "> Task :test UP-TO-DATE\n> Task :libs:a:test UP-TO-DATE\n> Task :b:test SKIPPED\n", "ra"),
-        ("gradle test", "> Task :test NO-SOURCE\n> Task :renamed:test UP-TO-DATE\n> Task :b:test SKIPPED\n", "a"),
-        ("gradle :test", "> Task :test UP-TO-DATE\n", "r"),
-        ("gradle -q test", "", "rab"),
-        ("gradle test", "> Task :compileJava UP-TO-DATE\n> Task :test\n", ""),
-        ("./gradlew test", "", ""),
-    ],
-)
-def test_gradle_vouches_for_the_old_reports_of_a_task_that_is_up_to_date(tmp_path, command, output, projects):
-    for name, folder in {"r": ".", "a": "libs/a", "b": "b"}.items():
-        report = f'<testsuite><testcase name="{name}"/></testsuite>'
-        write(tmp_path, {f"{folder}/build/test-results/test/TEST-A.xml": report})
-    results = read(tmp_path, command, output)
-    assert (results.runner, {test.name for test in results.tests}) == ("gradle", set(projects))
+@pytest.mark.parametrize("command", ["gradle -q test", "gradle test"])
+def test_no_old_or_committed_report_of_gradle_counts(tmp_path, command):
+    report, committed = '<testsuite><testcase name="a"/></testsuite>', "docs/test-results/testClasses/TEST-A.xml"
+    repo = GitProject(tmp_path, {".gitignore": "build/", committed: report})
+    repo.write("build/test-results/test/TEST-A.xml", report)
+    assert read(tmp_path, command, "> Task :testClasses UP-TO-DATE\n> Task :test NO-SOURCE\n") == ("gradle", [])
+    assert repo.git("status", "--porcelain") == ""

@@ -17,10 +17,10 @@ class Reports:
 
     def __init__(self, find: Callable[[], Iterable[str]]) -> None:
         self._find = find
-        self.earlier = {path: stamp_of(path) for path in find()}
+        self._earlier = {path: stamp_of(path) for path in find()}
 
     def written(self) -> list[str]:
-        return sorted({path for path in self._find() if stamp_of(path) != self.earlier.get(path)})
+        return sorted({path for path in self._find() if stamp_of(path) != self._earlier.get(path)})
 
 
 def files_matching(root: str, globs: Iterable[str]) -> Iterator[str]:

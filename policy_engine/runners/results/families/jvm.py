@@ -3,7 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
 
+from ....git.command import Git
 from ..commands import Command
 from ..family import Family, Found, fault
 from ..reports import Reports, tests_in
@@ -16,7 +19,7 @@ class _Build(Family):
     runner: str
     report_folders: tuple[str, ...]
     compile_error: re.Pattern[str]
-    telling = r"BUILD |^(?:> Task )?:"
+    telling = "BUILD "
 
     def can_hear(self, command: Command) -> bool:
         return True
@@ -26,17 +29,13 @@ class _Build(Family):
         return {}
 
     def read(self, output: str) -> Found:
-        written = sorted({*self._reports.written(), *self._still_valid(output)})
+        written = self._reports.written()
         tests = tests_in(written)
         is_named = any(map(self.runner_of, self.run.commands))
         has_failed = re.search(r"Compilation (failure|failed|error)", output) and "BUILD SUCCESS" not in output
         if (written or is_named) and has_failed and (errors := self.compile_error.findall(output)):
             tests.append(fault(f"({self.runner} did not compile)", "\n".join(dict.fromkeys(errors))))
         return {self.runner: tests} if tests or written else {}
-
-    def _still_valid(self, output: str) -> list[str]:
-        """Give the earlier reports that the build vouches for, and so did not write again."""
-        return []
 
     def _find(self) -> Iterator[str]:
         for folder, folders, files in os.walk(self.run.root):
@@ -73,24 +72,15 @@ class Gradle(_Build):
         is_gradle = command.program in ("gradle", "gradlew")
         return self.runner if is_gradle and any(map(_GRADLE_TASKS.fullmatch, tasks)) else None
 
-    def _still_valid(self, output: str) -> list[str]:
-        """A task is up to date if neither its inputs nor its reports have changed. `--quiet` does not say which are."""
-        earlier = [path for path in self._reports.earlier if os.path.exists(path)]
-        tasks = re.findall(r"(?m)^(?:> Task )?((?::[\w.-]+)+)(?: ([A-Z-]+))?$", output)
-        if not tasks:
-            named = filter(self.runner_of, self.run.commands)
-            is_quiet = any(not each.is_shown or not {"-q", "--quiet"}.isdisjoint(each.words) for each in named)
-            return earlier if is_quiet or re.search(r"actionable tasks?: .*up-to-date", output) else []
-        ends = {(task.split(":")[-2], task.split(":")[-1]): state for task, state in tasks}
-        places = {path: self._place_of(path) for path in earlier}
-        valid = {end for end, state in ends.items() if state == "UP-TO-DATE"}
-        # A project need not be named after its folder.
-        unplaced = {task for _, task in valid - set(places.values())}
-        return [
-            path for path, place in places.items() if place in valid or (place not in ends and place[1] in unplaced)
-        ]
+    def prepare(self) -> dict[str, str]:
+        """Make the old reports out of date, with a blank line, so that Gradle writes those that still hold again.
 
-    def _place_of(self, report: str) -> tuple[str, str]:
-        """Give `b` and `test` for `a/b/build/test-results/test/TEST-A.xml`. The root project has no name."""
-        build, _, inside = os.path.relpath(report, self.run.root).rpartition("test-results/")
-        return os.path.basename(os.path.dirname(build.rstrip("/"))), inside.partition("/")[0]
+        It leaves them both for a task that is up to date and for one that is switched off, and need not print which.
+        """
+        for folder, paths in groupby(self._find(), os.path.dirname):
+            names = b"\0".join(os.fsencode(os.path.basename(path)) for path in paths if not os.path.islink(path))
+            ignored = Git(folder).run("check-ignore", "-z", "--stdin", stdin=names, ok=(0, 1, 128)).stdout
+            for name in ignored.split(b"\0")[:-1]:
+                with suppress(OSError), open(os.path.join(folder, os.fsdecode(name)), "ab") as report:
+                    report.write(b"\n")
+        return super().prepare()
