@@ -118,9 +118,13 @@ def _is_sparse(git: Git) -> bool:
 
 def _untrusted_filters(settings: list[tuple[str, str, str]]) -> set[str]:
     """Name the filters that have a command which only the repository's own configuration vouches for."""
-    commands = [each for each in settings if each[1].startswith("filter.") and each[1].endswith((".clean", ".process"))]
-    trusted = {(key, value) for scope, key, value in commands if scope not in ("local", "worktree")}
-    untrusted = (key for _, key, value in commands if (key, value) not in trusted and not _is_stock(value))
+    vouched = {(key, value) for scope, key, value in settings if scope not in ("local", "worktree")}
+    own = {(key, value) for _, key, value in settings} - vouched
+    commands = {each for each in own | vouched if re.fullmatch(r"(?s)filter\..*\.(clean|process)", each[0])}
+    untrusted = [key for key, value in commands & own if not _is_stock(value)]
+    # Git LFS passes each file through the programs that these name.
+    if any(key.startswith("lfs.extension.") for key, _ in own):
+        untrusted += [key for key, value in commands if "lfs" in value]
     return {key.removeprefix("filter.").rpartition(".")[0] for key in untrusted}
 
 

@@ -338,6 +338,15 @@ class TestLayouts:
         with pytest.warns(match="is not run"):
             assert read(repo.config("filter.git-crypt.clean", f"{tmp_path}/other/git-crypt clean"))["tree"] != repo.tree
 
+    def test_git_lfs_does_not_run_where_the_repository_gives_it_a_program(self, repo, tmp_path, monkeypatch):
+        (tmp_path / "git-lfs").write_text("#!/bin/sh\necho pointer\n")
+        (tmp_path / "git-lfs").chmod(0o755)
+        monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+        repo.config("filter.lfs.clean", "git-lfs clean -- %f")
+        assert_tree_survives_a_commit(repo.write(".gitattributes", "art filter=lfs\n").write("art", "pixels"))
+        with pytest.warns(match="is not run"):
+            assert read(repo.config("lfs.extension.x.clean", "cat"))["tree"] != repo.tree
+
     def test_a_merge_in_progress(self, repo):
         repo.write("a.txt", "ours\n").commit().switch("main").branch("other").write("a.txt", "theirs\n").commit()
         repo.switch("work").git("merge", "other", check=False)
