@@ -17,6 +17,8 @@ _DEVELOPER = 30
 _ROLES = {"developer": _DEVELOPER, "maintainer": 40, "owner": 50}
 _BOT = r"(project|group)_\d+_bot(_\w+|\d*)|service_account_\w+"
 _APPROVAL_NOTE = "approved this merge request"
+# Other notes quote titles and commits, in which the author can put these words.
+_REMOVAL_NOTE = r"(?:requested review from .* and )?removed review request for (.*)"
 _ENDED = ("failed", "canceled", "canceling", "skipped")
 
 
@@ -129,12 +131,12 @@ class GitLab:
         requests: dict[Person, Review] = {}
         present = set(map(_person, self._request.get("reviewers") or ()))
         for note in sorted(self._events, key=lambda each: each["id"]):
-            person, removed = _person(note["author"]), note["body"].partition("removed review request for ")[2]
+            person, removal = _person(note["author"]), re.fullmatch(_REMOVAL_NOTE, note["body"])
             if person and note["body"] == "requested changes":
                 requests[person] = request_by(person)
             elif person and note["body"] == _APPROVAL_NOTE:
                 requests.pop(person, None)
-            for each in [each for each in requests if f"@{each.login}" in re.split("[ ,]", removed)]:
+            for each in [each for each in requests if removal and f"@{each.login}" in re.split("[ ,]", removal[1])]:
                 if may_dismiss(person, each, _person(self._request["author"])):
                     del requests[each]
                 elif each not in present:

@@ -38,6 +38,12 @@ def test_asking_a_reviewer_again_does_not_end_their_request_for_changes(host):
     assert "changes are requested" in host.cause()
 
 
+def test_a_commits_title_in_a_colleagues_note_does_not_end_a_request_for_changes(host):
+    host.review("ann", "CHANGES_REQUESTED").reviewers[0]["state"] = "unreviewed"
+    host.note("bob", "added 1 commit\n\n<ul><li>1a2b3c4d - removed review request for @ann today</li></ul>")
+    assert host.objections() == {"ann": None}
+
+
 def test_the_jobs_own_token_sees_no_approval_and_misses_no_request_for_changes(host):
     ran = host.review("bob").judge("--publish", GITLAB_TOKEN="")
     assert "nobody approves" in ran.out and "GITLAB_TOKEN" in ran.err
