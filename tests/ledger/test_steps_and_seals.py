@@ -175,5 +175,10 @@ def test_what_only_looks_like_a_secret_is_kept(tmp_path):
             "9b2d7c1e-4f3a-4b8e-a1d2-6c5e8f7a9b0c",
         ],
         "deployId": "dpl_8fJ3kQp0LmN4vB7tYq2Ws9Ee",
+        "build": "01J9ZK3M7Q2W8X4R6T5Y1V0BNC",
+        "integrity": "sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=",
     }
     assert shareable(Project(tmp_path), payload) == payload
+    pasted = dict.fromkeys(["text", "key", "cookieValue"], payload["build"])
+    with pytest.warns(match="may be a secret"):
+        assert set(shareable(Project(tmp_path), pasted).values()) == {"[masked]"}

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...model.diagnostics import warn
 from ...model.errors import EvaluationError
-from ...model.masking import MASK, masked_value
+from ...model.masking import MASK, NAME_PARTS, masked_value
 from ...project.files import Project
 from ...runners.results.secrets import without_secrets_of
 
@@ -21,6 +21,8 @@ _WORD = r"https?://[^\s?#]++|([A-Za-z0-9+/_-]{20,}+)"
 _DIGEST = r"(?i)(?<![a-z0-9])[0-9a-f]{4,}+(?![a-z0-9])"
 _TURN = r"[a-z](?=[A-Z])|[A-Za-z](?=[0-9])|[0-9](?=[A-Za-z])"
 _OF_AN_ID = r"(?:^|[_-]|(?=[A-Z]))(?i:id|name|ref|branch|file|path|hash|digest|checksum|fingerprint|sha\d*)s?$"
+_OF_PROSE = r"(?i)(?:text|note|message|summary|reason|comment|description|detail|value)s?$"
+_ONE_WORD = r"[\w+/.:@-]++={0,2}"
 
 
 def shareable(project: Project, given: Any) -> Any:
@@ -37,11 +39,17 @@ def shareable(project: Project, given: Any) -> Any:
         for settings in known:
             value = without_secrets_of(settings, value)
         value = re.sub(_TOLD, rf"\1{MASK}", value)
-        return value if re.search(_OF_AN_ID, field) else re.sub(_WORD, _unless_random, value)
+        return value if _is_an_id(value, field) else re.sub(_WORD, _unless_random, value)
 
     if (result := cleaned(masked_value(given), "")) != given:
         warn(f"records are shared, so what may be a secret is recorded as `{MASK}`")
     return result
+
+
+def _is_an_id(value: str, field: str) -> bool:
+    """Gates compare the values of a payload, and two ids that were masked would pass for the same."""
+    may_be_pasted = not field or re.search(_OF_PROSE, field) or any(part in field.lower() for part in NAME_PARTS)
+    return bool(re.search(_OF_AN_ID, field) or (not may_be_pasted and re.fullmatch(_ONE_WORD, value)))
 
 
 def _settings(project: Project) -> list[dict[str, str]]:
