@@ -18,7 +18,7 @@ from ..ledger.filing import of_tree, tree_key
 from ..ledger.reading.opening import attributed
 from ..ledger.reading.view import View, show
 from ..ledger.records import RECORD_FORMAT
-from ..ledger.signing.trust import Trust
+from ..ledger.signing.trust import TRUST, Trust, trust_at
 from ..ledger.storage.store import REF
 from ..model.diagnostics import Diagnostic, PolicyError, warn, wrong_call
 from ..model.errors import EvaluationError, InputInvalid
@@ -169,11 +169,16 @@ class _Job:
 
     def verdict(self, runs: list[Entry]) -> Verdict:
         """The host is asked last, since a review may have come while the checks ran."""
-        change = self._policy_change()
+        repository, head = repository_of(self.project), self.project.commit
+        start = repository.git.text("merge-base", self._base, head, ok=(0, 1))
+        paths = [each.path for each in edits(repository.git, start, head)] if start else []
+        change = self._policy_change(start, paths)
         verdict = self._judged(View(self._tips, takes_words=False, witnessed=tuple(runs)), self._host)[0]
         verdict.policy_change = change
         if verdict.open and change is not None and change.problem:
             self._require_a_working_policy()
+        if verdict.open and repository.prefix + TRUST in paths:
+            trust_at(self.project, head)  # A broken one would stop every later change too.
         return verdict
 
     def _require_a_working_policy(self) -> None:
@@ -186,11 +191,9 @@ class _Job:
                 cause = Diagnostic("usage", "this change breaks the policy, which would stop every later change")
                 raise PolicyError([cause, *error.diagnostics]) from None
 
-    def _policy_change(self) -> "PolicyChange | None":
+    def _policy_change(self, start: str, paths: list[str]) -> "PolicyChange | None":
         """Comparing takes seconds, so it is done only for a change that edits what a policy may be made of."""
         repository, head = repository_of(self.project), self.project.commit
-        start = repository.git.text("merge-base", self._base, head, ok=(0, 1))
-        paths = [each.path for each in edits(repository.git, start, head)] if start else []
         if not any(path.endswith((*POLICY_SUFFIXES, PINS)) or self._is_read(repository.top, path) for path in paths):
             return None
         from .authoring.comparing import policy_change

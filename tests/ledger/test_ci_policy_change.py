@@ -33,3 +33,12 @@ def test_ci_shows_what_this_change_and_not_the_base_did_to_the_policy(tmp_path):
     )
     repo.write("files.json", "[]").remove(".policy/main.policy").commit()
     assert run("ci", repo.root, "--base", "main").status == 0
+
+
+def test_a_change_that_breaks_the_trust_file_does_not_pass(tmp_path):
+    repo = GitProject(tmp_path, {".policy/main.policy": POLICY, "files.json": "[]"}).branch("work")
+    repo.write(".policy/trust.yaml", "format: 1\nroles: {}\nsigners: [oops]\n").commit()
+    broken = run("ci", repo.root, "--base", "main")
+    assert broken.status == 2 and ".policy/trust.yaml:3" in broken.err
+    repo.write(".policy/trust.yaml", "format: 1\nroles: {}\nsigners: []\n").commit()
+    assert run("ci", repo.root, "--base", "main").status == 0
