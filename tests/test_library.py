@@ -1,3 +1,4 @@
+import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -98,3 +99,16 @@ def test_text_in_a_policy_never_becomes_code():
     text = """let __import__ = '"); import os; ("'\nlet evaluation = {"a\\"]": 1}"""
     verdict = judge_rule("""let notebook = evaluation."a\\"]"\n check notebook == 2 else "{__import__}" """, text)
     assert messages(verdict) == ['"); import os; ("']
+
+
+def test_a_value_in_place_of_git_or_the_ledger_may_leave_out_what_the_engine_works_out():
+    stored = json.loads((REPOSITORY / "fixtures/stored-format-1/records.json").read_text())
+    repo = {"head": "a", "branch": None, "authors": [], "tree": "b", "changes": []}
+    inputs = {"repo": repo, "runs": [each for each in stored if each["kind"] == "run"]}
+    verdict = judge_rule(
+        'check repo.merge_base == "" and runs[0].argv_sha256 == "" and len(runs[0].tests) == 0',
+        'artifact repo from git("main")\nevidence runs from ledger("run")',
+        inputs=inputs,
+        attested=["runs"],
+    )
+    assert verdict.grade == "verified"

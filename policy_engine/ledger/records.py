@@ -101,7 +101,12 @@ BODY_TYPES = {(1, kind): _record(_COMMON | _ONLY_STORED | own, closed=True) for 
     for kind in (*KINDS, REVOCATION)
 }
 _SEEN = {kind: _COMMON | _ONLY_SEEN | _OWN.get(kind, {}) | seen for kind, seen in _SEEN_OTHERWISE.items()}
-RECORD_TYPES = {kind: _record(_SEEN[kind]) for kind in KINDS}
+# What a caller who gives records in place of the ledger may leave out.
+_DEFAULTS = {"argv_sha256": '""', "tests": "[]"}
+RECORD_TYPES = {
+    kind: Type("record", fields=tuple(Field(name, type, _DEFAULTS.get(name)) for name, type in _SEEN[kind].items()))
+    for kind in KINDS
+}
 _EVERY_FIELD = {field.name: optional(field.type) for type in RECORD_TYPES.values() for field in type.fields}
 RECORD_TYPES[ALL] = _record(_EVERY_FIELD | _COMMON | _ONLY_SEEN | {"tree": optional(STR)})
 _DECLARED = {kind: [field.name for field in type.fields] for (_, kind), type in BODY_TYPES.items()}

@@ -22,7 +22,7 @@ _STEPS_TO_ASK_GIT = 12_000
 
 
 @REGISTRY.reader(
-    "git(base: str) -> {head: str, merge_base: str, branch: str?, authors: list[str], tree: str, "
+    'git(base: str) -> {head: str, merge_base: str = "", branch: str?, authors: list[str], tree: str, '
     'changes: list[{path: str, status: "added"|"modified"|"deleted", added: int, removed: int}]}'
 )
 def read_git(project: Project, base: str) -> dict[str, Any]:
