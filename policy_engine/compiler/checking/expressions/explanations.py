@@ -92,7 +92,7 @@ def _stepped_from(term: Term) -> Term | None:
             while isinstance(member, Cast | Convert):
                 member = member.operand
             return container if isinstance(member, FieldOf | Member) else None
-        case Let() if isinstance(container := _stepped_from(term.body), LocalValue) and container.local is term.local:
+        case Let() if isinstance(bound := _stepped_from(term.body), LocalValue) and bound.local is term.local:
             return term.value
     return None
 
