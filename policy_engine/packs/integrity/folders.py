@@ -1,4 +1,4 @@
-"""What tells a folder of the product from one of the tests, where its name does not."""
+"""What the base's listing tells: which folders are the product's, and whether a known runner has anything to run."""
 
 import posixpath
 import re
@@ -16,6 +16,7 @@ REGISTRY = Registry()
 
 _PYTHON_IMPORT = r"\s*(?:from\s+(\.*)([\w.]*)\s+)?import\s+([^#]*)"
 _SCRIPT_IMPORT = r"""\b(?:from|import|require)\s*\(?\s*["'](?:(\.[^"']*)|[@~#]/([^"']*))["']"""
+_JVM_BUILD = r"(^|/)pom\.xml$|\.gradle(\.kts)?$"
 _GO_IMPORT = r'\s*(?:import\s+)?(?:[\w.]+\s+)?"([^"]+)"\s*(?://.*)?$'
 
 
@@ -41,6 +42,17 @@ def read_folders(project: Project, base: str, folders: list[str], tests: list[st
         holds, beside = (_names_in(each, paths) for each in (folder, posixpath.dirname(folder)))
         found.append({"folder": folder, "imported": imported, "holds": holds, "beside": beside})
     return found
+
+
+@REGISTRY.reader("integrity_runnable(base: str) -> bool")
+def read_runnable(project: Project, base: str) -> bool:
+    """Whether the base has a file, in the project or beside it, that a known runner could take tests from."""
+    from ...formats.code import language_of
+    from ...git.changes.contents import contents_of
+
+    contents = contents_of(project, base)
+    listed = contents.git.text("ls-tree", "-r", "-z", "--name-only", "--full-tree", contents.old_tree)
+    return any(language_of(path) or re.search(_JVM_BUILD, path) for path in listed.split("\0"))
 
 
 def _names_in(folder: str, paths: list[str]) -> list[str]:
