@@ -74,13 +74,16 @@ def usual_file(root: Root, gate: str) -> str:
     return os.path.normpath(os.path.join(root, SEALS, f"{gate}.json"))
 
 
+def is_part_of_tree(project: Project, file: str) -> bool:
+    real = os.path.realpath(file)
+    return is_in_work_tree(project, real) and not Git(project.root).text("check-ignore", "--", real, ok=(0, 1))
+
+
 def _require_harmless(project: Project, out: str | None) -> None:
     if out is None:
         return
     if os.path.lexists(out) and not (os.path.isfile(out) and is_seal(read_regular_file(out, out))):
         raise wrong_call("usage", f"`{out}` exists, and is no seal", "choose another name; only a seal is overwritten")
-    if is_in_work_tree(project, out) and not Git(project.root).text(
-        "check-ignore", "--", os.path.realpath(out), ok=(0, 1)
-    ):
+    if is_part_of_tree(project, out):
         message = f"writing `{out}` would change the tree that the seal is about"
         raise wrong_call("usage", message, "choose a place that git ignores, or one outside the project")

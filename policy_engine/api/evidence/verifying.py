@@ -13,7 +13,7 @@ from ...ledger.filing import tree_key
 from ...ledger.reading.gathering import all_claims
 from ...ledger.reading.opening import ledger_of_subjects
 from ...ledger.records import Record
-from ...ledger.signing.seals import Seal, open_seal
+from ...ledger.signing.seals import SEALS, Seal, open_seal
 from ...ledger.signing.trust import TRUST, Signer, read_trust, trust_at
 from ...model.errors import EvaluationError
 from ...model.times import to_time
@@ -26,7 +26,7 @@ from ...system.reading import read_regular_file
 from ..arguments import Root, choose_gate
 from ..program import Program, Setting
 from .projects import explained, project_at
-from .sealing import usual_file
+from .sealing import is_part_of_tree, usual_file
 
 
 class Verification(NamedTuple):
@@ -35,6 +35,7 @@ class Verification(NamedTuple):
     objections: list[str]
     seal: Seal | None = None
     signer: str | None = None
+    given_params: tuple[str, ...] = ()  # the others are the policy's own
 
     def __bool__(self) -> bool:
         return not self.objections
@@ -44,7 +45,7 @@ class Verification(NamedTuple):
         if not lines and (seal := self.seal) is not None:
             lines = [f"the seal holds: {seal.gate} was {seal.grade} on the tree {seal.tree[:12]}"]
             lines += [f"  signed by {self.signer} at {seal.time}"]
-            lines += [f"  with {name} = {brief(value)}" for name, value in seal.params.items()]
+            lines += [f"  with {name} = {brief(seal.params[name])}" for name in self.given_params]
             lines += [f"  vouching for {name}" for name in seal.vouched]
         return "\n".join(map(printable, lines))
 
@@ -61,14 +62,15 @@ def verify(program: Program, gate: str | None, setting: Setting, given: Root | N
         seal, signer = open_seal(decode(read_regular_file(file, file), file), read_trust(project))
         objections = [
             *_to_its_signer(signer, project),
-            *_to_its_subject(seal, project, program),
+            *_to_its_tree(seal, project, file),
+            *_to_its_policy(seal, program),
             *_to_its_gate(seal, plan, gate),
             *_to_its_params(seal, program, setting),
             *_to_its_records(seal, project),
         ]
     except EvaluationError as error:
         return Verification([str(error)])
-    return Verification(objections, seal, signer.name)
+    return Verification(objections, seal, signer.name, tuple(setting.params or ()))
 
 
 def _to_its_signer(signer: Signer, project: Project) -> Iterator[str]:
@@ -78,9 +80,14 @@ def _to_its_signer(signer: Signer, project: Project) -> Iterator[str]:
         yield f"{signer.name} signed it, whom {TRUST} on {main} does not trust with seals"
 
 
-def _to_its_subject(seal: Seal, project: Project, program: Program) -> Iterator[str]:
+def _to_its_tree(seal: Seal, project: Project, file: str) -> Iterator[str]:
     if (tree := tree_now(project.root)) != seal.tree:
-        yield f"it is about the tree {seal.tree[:12]}, and the tree is now {tree[:12]}"
+        cure = f"; `{file}` itself changes the tree, so keep it outside the repository or in {SEALS}/"
+        objection = f"it is about the tree {seal.tree[:12]}, and the tree is now {tree[:12]}"
+        yield objection + cure if is_part_of_tree(project, file) else objection
+
+
+def _to_its_policy(seal: Seal, program: Program) -> Iterator[str]:
     if seal.policy_sha256 == (now := program.plan.sha256):
         return
     from ...compiler.sources.released import other_sha256s
@@ -115,7 +122,8 @@ def _to_its_records(seal: Seal, project: Project) -> Iterator[str]:
     subjects = {tree_key(seal.tree), *(each.subject for each in all_claims(project) if each.id in heads)}
     ledger = ledger_of_subjects(project, subjects)
     for id in sorted(heads - ledger.entries.keys()):
-        yield f"the ledger has lost the record {id[:12]}, on which the seal rests; run `policy-engine sync`"
+        lack = f"this clone has not fetched or has lost the record {id[:12]}"
+        yield f"{lack}, on which the seal rests; run `policy-engine sync`"
     seen = followed_by(ledger.entries, seal.ledger_heads)
     read = {ledger.entries[id].subject for id in seen}
 
