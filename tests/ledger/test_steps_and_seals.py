@@ -99,7 +99,9 @@ def test_a_seal_is_a_verification_summary_that_holds_until_something_changes(sho
     assert statement["predicate"]["policy"]["digest"]["sha256"] == shop.verdict()["policy_sha256"]
     assert shop.commit().cli("verify", file).status == 0
     assert "not of `audit`" in shop.cli("verify", file, "--gate", "audit").out
-    assert "the tree is now" in shop.write("src/cart.py", "").cli("verify").out
+    assert "itself changes the tree" in shop.write("a.json", file.read_text()).cli("verify", shop.root / "a.json").out
+    out = shop.remove("a.json").write("src/cart.py", "").cli("verify").out
+    assert "the tree is now" in out and "itself" not in out
     shop.git("restore", "src")
     assert "has lost the record" in shop.drop(shop.lines[0]).cli("verify").out
     (shop.keys / "other.policy").write_text(RUNS)
@@ -131,7 +133,8 @@ def test_a_seal_passes_for_no_more_than_it_says(tmp_path):
     assert "not of `release`" in verified("release.json").out
     shop.cli("run", key="ci")
     assert "made with `base`" in verified("seal", made_with=["--param", "base=HEAD"]).out
-    assert verified("seal").status == 0
+    ran = verified("seal", "--param", "base=main")
+    assert (ran.status, ran.out.splitlines()[2:]) == (0, ['  with base = "main"'])
     shop.record("false", key="ci")
     assert "since signed a failure" in shop.cli("verify", shop.keys / "seal").out
     shop.keygen("agent", "human")
