@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from ...project.files import Project
-from ...project.paths import glob_matchers
 from ...project.registry import Registry
+from .globs import among
 
 if TYPE_CHECKING:
     from ...git.changes.contents import Contents
@@ -32,13 +32,13 @@ def read_folders(project: Project, base: str, folders: list[str], tests: list[st
 
     if not folders:
         return []
-    contents, matchers = contents_of(project, base), glob_matchers(*tests)
+    contents = contents_of(project, base)
     old, new = contents.paths(contents.old_tree), contents.paths(contents.new_tree)
     found = []
     for folder in folders:
         is_old = any(path.startswith(folder + "/") for path in old)
         tree, paths = (contents.old_tree, old) if is_old else (contents.new_tree, new)
-        imported = _is_imported(contents, tree, folder, lambda path: any(each(path) for each in matchers))
+        imported = _is_imported(contents, tree, folder, among(tests))
         holds, beside = (_names_in(each, paths) for each in (folder, posixpath.dirname(folder)))
         found.append({"folder": folder, "imported": imported, "holds": holds, "beside": beside})
     return found

@@ -153,3 +153,9 @@ def test_a_split_test_has_successors(policy, edited):
     assert policy.query("successors", root=root) == [{"name": "test_tax", "names": ["test_even", "test_odd"]}]
     changes = policy.query("[[each.test, each.change] for each in test_changes]", root=root)
     assert changes == [["test_new", "added"], ["test_tax", "renamed"]]
+
+
+def test_a_file_outside_the_projects_folder_is_judged_like_any_other(policy, shop, edited):
+    edited({"tests/test_tax.py": TEST.replace("== 20", "> 0"), "tests/a.snap": ""})
+    found = {(each.file, each.code) for each in policy.check("diff", shop.root / "go").findings}
+    assert found == {("../tests/test_tax.py", "assertion-weakened"), ("../tests/a.snap", "snapshot-changed")}

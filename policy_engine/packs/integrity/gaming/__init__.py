@@ -2,12 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
 from typing import Any
 
 from ....project.files import Project
-from ....project.paths import glob_matchers
 from ....project.registry import Registry
+from ..globs import among
 
 REGISTRY = Registry()
 
@@ -68,7 +67,7 @@ def answers(project: Project, base: str, tests: list[str], docs: list[str]) -> l
     from .code.answers import Answers
     from .code.source import changed_sources
 
-    return Answers(contents_of(project, base), changed_sources(project, base), _among(tests), _among(docs)).records()
+    return Answers(contents_of(project, base), changed_sources(project, base), among(tests), among(docs)).records()
 
 
 @REGISTRY.reader(
@@ -83,7 +82,7 @@ def read_settings(project: Project, base: str, paths: list[str]) -> list[dict[st
     from ....git.changes.contents import contents_of
     from .settings.changes import changed_settings
 
-    is_wanted = _among(paths)
+    is_wanted = among(paths)
     return changed_settings([file for file in contents_of(project, base).files if is_wanted(file.path)])
 
 
@@ -94,7 +93,7 @@ def kept_files(project: Project, base: str, paths: list[str]) -> list[str]:
 
     contents = contents_of(project, base)
     kept = set(contents.paths(contents.old_tree)) & set(contents.paths(contents.new_tree))
-    return sorted(filter(_among(paths), kept))
+    return sorted(filter(among(paths), kept))
 
 
 @REGISTRY.function("integrity_selects(patterns: list[str], path: str) -> bool")
@@ -110,8 +109,3 @@ def first_number(text: str) -> float | None:
     """The first number in a text."""
     found = re.search(r"-?\d{1,15}(?:\.\d+)?", text)
     return float(found[0]) if found else None
-
-
-def _among(globs: list[str]) -> Callable[[str], bool]:
-    matchers = glob_matchers(*globs)
-    return lambda path: any(matches(path) for matches in matchers)

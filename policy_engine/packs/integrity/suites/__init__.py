@@ -1,10 +1,10 @@
 """What the tests of a change check, before it and after it."""
 
-from functools import cache
 from typing import Any
 
 from ....project.files import Project
 from ....project.registry import Registry
+from ..globs import among
 
 REGISTRY = Registry()
 
@@ -31,7 +31,6 @@ def integrity_suites(project: Project, base: str, test_paths: list[str]) -> dict
     """
     from ....formats.code import language_of
     from ....git.changes.contents import contents_of
-    from ....runtime.functions import glob
 
     contents = contents_of(project, base)
     files = [file for file in contents.files if language_of(file.path) or language_of(file.old_path or "")]
@@ -39,7 +38,7 @@ def integrity_suites(project: Project, base: str, test_paths: list[str]) -> dict
         return {"losses": [], "tests": [], "added": [], "unreadable": []}
     from .survey import Survey
 
-    return Survey(contents, files, cache(lambda path: glob(path, test_paths))).facts()
+    return Survey(contents, files, among(test_paths)).facts()
 
 
 @REGISTRY.reader(f"integrity_data(base: str, paths: list[str]) -> list[{{{_LINES}, status: str, only_adds: bool}}]")
@@ -47,8 +46,8 @@ def integrity_data(project: Project, base: str, paths: list[str]) -> list[dict[s
     """The first edit to each file among `paths` that is not code, and that was there before the change."""
     from ....formats.code import language_of
     from ....git.changes.contents import contents_of
-    from ....runtime.functions import glob
     from .data import data_edit
 
     files = [file for file in contents_of(project, base).files if not language_of(file.path)]
-    return [edit for file in files if glob(file.old_path or file.path, paths) and (edit := data_edit(file))]
+    is_wanted = among(paths)
+    return [edit for file in files if is_wanted(file.old_path or file.path) and (edit := data_edit(file))]
