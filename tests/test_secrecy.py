@@ -119,6 +119,19 @@ def test_a_secret_is_masked_in_lower_case_too(tmp_path):
     assert "hunter2" not in str(policy.check("g", root=write(tmp_path, {"a.yaml": f"password: {SECRET.upper()}"})))
 
 
+def test_a_package_with_the_name_of_a_secret_hides_no_version(tmp_path):
+    wanted = {"jsonwebtoken": "^9.0.0", "uuid": "^9.0.0", "js-tokens": "^10.0.0-rc.1", "@a/token": "workspace:*"}
+    locked = {"node_modules/@a/token": {"version": "0.3.0", "resolved": "https://example.com/token-0.3.0.tgz"}}
+    write(tmp_path, {"a.json": json.dumps([wanted, locked])})
+    assert compiled('artifact a from file("a.json")').query("a", tmp_path) == [wanted, locked]
+
+
+def test_keys_that_are_masked_alike_stay_apart(tmp_path):
+    write(tmp_path, {"a.json": json.dumps({"ghp_" + "a" * 30: 1, "ghp_" + "b" * 30: 2, "[masked] 2": 3})})
+    shown = compiled('artifact a from file("a.json")').query("a", tmp_path)
+    assert list(shown.values()) == [1, 2, 3] and all(key.startswith("[masked]") for key in shown)
+
+
 def test_explain_shows_no_secret(tmp_path):
     rule = 'let db = d.db\nrule r { for k, v in db { check v == "" else "{k} is set" } }\ngate g { r }'
     write(tmp_path, {"a.yaml": FILES[0][1], "p.policy": f'language 1\nartifact d from file("a.yaml")\n{rule}'})
@@ -184,6 +197,8 @@ def test_a_password_that_is_also_a_name_hides_no_name(tmp_path):
         "run: scan --token ${{ secrets.SCAN }}",
         'run: scan --api.token="${{ secrets.SCAN }}"',
         "max_tokens: 4096",
+        '"jsonwebtoken": "^9.0.0", "@octokit/auth-token": "5.1.1"',
+        "jsonwebtoken: 9.0.2",
         "Basic authentication is off",
         "kind: SecretStore\ndata:\n  a: something",
         "proxy_set_header X-Api-Key $http_x_api_key;",

@@ -16,6 +16,11 @@ _PREFIXES = (
     r"gh[pousr]_|github_pat_|gl(?:pat|rt|dt)-|npm_|pypi-|hf_|xox[a-z]-|xapp-|sk-|[sr]k_(?:live|test)_|AIza|dop_v1_"
     r"|shpat_|whsec_|GOCSPX-|dckr_pat_|hvs\.|AGE-SECRET-KEY-1"
 )
+# A manifest has these under the names of packages, such as `jsonwebtoken`.
+_VERSION = (
+    r"(?:(?:[~^]|[<>=~]=|[<>])[0-9]{1,4}(?:\.[0-9x*]{1,4}){0,2}|[0-9]{1,4}\.[0-9]{1,3}\.[0-9x]{1,3})"
+    r"(?:-(?:alpha|beta|rc|next)[.0-9]{0,5})?|workspace:[~^*]"
+)
 # In each pattern, the last group that matched is the secret. No part can backtrack, so time is linear in the text.
 # These are secrets wherever they stand.
 _KINDS = (
@@ -39,7 +44,7 @@ _CONTEXTS = (
     rf"(?i:(?<![\w-])(?:--?(?!no-)(?:[a-z]{{1,20}}+-){{0,3}}{_NAME}|x-(?:[a-z]{{1,20}}+-){{0,3}}{_NAME}:) )"
     r"(?!\$\{\{)([^\s\"'-][^\s\"']*+)",
     r"\b(?:mysql|mariadb|sshpass)\w{0,10}+(?: [^\s]{1,200}+){0,8}? -p ?(\S++)",
-    rf"(?i:{_NAME})(?:=|[\"']: ?(?=[\"']))(?![\"']?\$\{{\{{)"
+    rf"(?i:{_NAME})(?:=|[\"']: ?(?=[\"']))(?![\"']?\$\{{\{{|[\"'](?:{_VERSION})[\"'])"
     rf"(\"[^\"\n]{{1,4096}}+\"|'[^'\n]{{1,4096}}+'|[^\s\"'&;|=][^\s\"'&;|]*+)",
     # One line of a key's body, without the lines around it.
     r"(?<![\w+/=.-])(?=[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6}){0,2}(?![\w+/=.-]))(?!(?:[A-Za-z0-9+]*+/){6})"
@@ -60,6 +65,7 @@ _ABOUT_A_SECRET = r"name|ref|file|path|dir|url|uri|endpoint|id|arn|type|policy|p
 _NO_SECRET = (
     r"(?i:|true|false|null|none|nil|yes|no|on|off|read|write|inherit|required|optional|enabled|disabled|str|string)"
     r"|\$[A-Z_]+|\$\{[\w.]+\}|\$\(.*\)|\$?\{\{.*\}\}|<[\w -]+>|(?:var|local|data|module)\.[\w.]+|\*+|\[masked\]"
+    rf"|{_VERSION}"
 )
 Naming = Literal["secret", "near", "plain"]
 
@@ -100,7 +106,7 @@ def masked_value(value: Any, field: str = "") -> Any:
 @lru_cache(maxsize=4096)
 def naming(key: str) -> Naming:
     """Say whether a key names a secret, as `dbPassword` does, or only comes near it, as `secret_key_base` does."""
-    if len(key) > 200 or not may_hold_secrets(key):
+    if len(key) > 200 or not may_hold_secrets(key) or "node_modules/" in key:
         return "plain"
     words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", key)).lower()
     if re.search(rf"\b(?:{_SECRET_WORDS}|{_SECRET_ENDINGS})$", words) or key in ("pwd", "Pwd"):

@@ -225,7 +225,14 @@ class _Tree:
 
     def hidden_in(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {self.hide(key): self.hidden_in(each) for key, each in value.items()}
+            members: dict[str, Any] = {}
+            for number, (key, each) in enumerate(value.items(), 1):
+                # Keys that are masked alike must stay apart.
+                name = self.hide(key)
+                while name != key and (name in members or name in value):
+                    name += f" {number}"
+                members[name] = self.hidden_in(each)
+            return members
         if isinstance(value, list):
             return list(map(self.hidden_in, value))
         if isinstance(value, str):
