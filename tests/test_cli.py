@@ -211,9 +211,10 @@ def test_lint(example):
     )
 
 
-def test_the_process_ends_after_a_plugins_work_at_exit_with_the_verdicts_code(example):
-    script = "import atexit, sys; from policy_engine import cli; run = cli._run"
-    script += "; cli._run = lambda *given: atexit.register(print, 'last', end='') and run(*given); cli.script()"
+@pytest.mark.parametrize("when", ["later()", "cli._run = lambda *given: later() and run(*given)"])
+def test_the_process_ends_after_all_work_at_exit_with_the_verdicts_code(example, when):
+    script = "import atexit; from policy_engine import cli; run = cli._run"
+    script += f"; later = lambda: atexit.register(print, 'last', end=''); {when}; cli.script()"
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
     done = subprocess.run([sys.executable, "-c", script, "check"], capture_output=True, text=True, env=environment)
     expected = run("check")

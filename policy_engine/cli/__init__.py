@@ -93,7 +93,9 @@ def script() -> None:
 
     vars(argparse)["_"] = str  # there are no translations, and looking for them takes 1 ms
     arguments = argparse.Namespace()
-    atexit.register(_leave, arguments)
+    # Work that was registered earlier, as by a tool that measures coverage, would come after this and be lost.
+    if not atexit._ncallbacks():  # noqa: SLF001
+        atexit.register(_leave, arguments)
     arguments.exit_code = main(None, arguments)
     sys.exit(arguments.exit_code)
 
