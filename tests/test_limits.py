@@ -6,19 +6,26 @@ The limits on work are set low, to be quick. With LIMITS_IN_FULL=1 they are left
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
+from itertools import compress
 from random import Random
+from time import process_time
 
 import costly
 import costly_files
 import pytest
+from gitproject import GitProject
 from support import COMMAND, REPOSITORY, run, write
 
 import policy_engine
 from policy_engine.model.commands import shell_words
 from policy_engine.model.errors import EvaluationError
 from policy_engine.model.limits import read_once, spend, step_budget
+from policy_engine.packs.apex import listings
+from policy_engine.project.files import Project
+from policy_engine.system.trials import ends_within
 
 IN_FULL = bool(os.environ.get("LIMITS_IN_FULL"))
 LOW_LIMITS = {} if IN_FULL else {"POLICY_ENGINE_MAX_STEPS": "50000", "POLICY_ENGINE_MAX_FINDINGS": "1000"}
@@ -200,6 +207,62 @@ def test_large_files_earn_steps():
             return False
 
     assert [lasts(0, 1000), lasts(16, 1001), lasts(32, 2000), lasts(32, 2001)] == [True, False, True, False]
+
+
+def test_a_budget_that_was_interrupted_refuses_and_does_not_end():
+    class Interrupting(dict):
+        def values(self):
+            raise RecursionError
+
+    budget = step_budget(10, Interrupting())
+    with pytest.raises(RecursionError):
+        spend(budget, 11)
+    with pytest.raises(EvaluationError, match="MAX_STEPS"):
+        list(compress("abc", budget))
+
+
+def test_the_end_of_the_steps_is_not_taken_for_an_unreachable_file(tmp_path):
+    project = Project(str(write(tmp_path, {f"{number}.md": "text" for number in range(40)})))
+    for _ in range(40):
+        assert listings.text(project, "1.md") == "text"
+    project.memory.meter.steps = step_budget(200, {})
+    with pytest.raises(EvaluationError, match="MAX_STEPS"):
+        listings.text(project, "1.md")
+
+
+@pytest.mark.parametrize(("searches", "grade"), [(16, "verified"), (30, "unavailable")])
+def test_each_file_of_code_may_be_searched_a_few_times_at_any_size(tmp_path, set_limit, searches, grade):
+    set_limit("STEPS", "50000")
+    rule = f'for n in range({searches}) {{ check code_matches(a, "a.py", "f({{n}})") == [] }}'
+    text = policy('file("a.py", format="text")', rule).replace("a: any", "a: str")
+    assert policy_engine.loads(text).check(root=write(tmp_path, {"a.py": "x = 1\n" * 1000})).grade == grade
+
+
+def test_a_cached_plan_draws_the_same_steps(tmp_path, set_limit):
+    set_limit("STEPS", "50000")
+    reads = '[git_ignored(["a{n}"]) for n in range(34)]'
+    project = GitProject(tmp_path)
+    write(tmp_path, {".policy/main.policy": policy(reads)})
+    assert ["MAX_STEPS" in run("check", project.root).out for _ in range(2)] == [True, True]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there are no trials without fork")
+def test_a_trial_leaves_the_host_program_alone(tmp_path):
+    def spin():
+        os.kill(os.getpid(), signal.SIGUSR1)
+        while process_time() < 1:
+            pass
+
+    handlers = {signal.SIGUSR1: lambda *_: (tmp_path / "handled").touch(), signal.SIGCHLD: signal.SIG_IGN}
+    before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPROF])
+    try:
+        assert (ends_within(0.02, spin), ends_within(5, int)) == (False, True)
+    finally:
+        assert signal.pthread_sigmask(signal.SIG_SETMASK, blocked) == {*blocked, signal.SIGPROF}
+        for number, handler in before.items():
+            signal.signal(number, handler)
+    assert not (tmp_path / "handled").exists()
 
 
 def test_shell_words_are_those_of_shlex():

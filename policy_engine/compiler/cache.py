@@ -33,12 +33,12 @@ class _Deferred:
     """A function whose module is imported at its first call. One gate needs few of all that a policy calls."""
 
     def __init__(self, module: str, name: str) -> None:
-        self._module, self._name = module, name
+        self.__module__, self._name = module, name  # a reader's steps go by its module
         self._target: Any = None
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         if self._target is None:
-            self._target = getattr(import_module(self._module), self._name)
+            self._target = getattr(import_module(self.__module__), self._name)
         return self._target(*arguments, **keywords)
 
 

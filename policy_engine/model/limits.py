@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cache
 from itertools import chain, islice, repeat
 from time import thread_time
-from typing import cast
 
 from .errors import Breakdown
 from .tuples import LightTuple
@@ -127,7 +126,9 @@ class _Account(chain[bool]):
 def step_budget(limit: int, files_read: Mapping[str, bytes]) -> Budget:
     """A comprehension draws on it with `itertools.compress`. A rule's own loops count, and `spend` in batches."""
     held = [limit]
-    account = cast(_Account, _Account.from_iterable(_batches(held, limit, files_read)))
+    # An error in the generator, such as running out of stack, ends its chain. A budget that ended would empty every
+    # comprehension in silence, so the refusal stands outside that chain.
+    account = _Account(chain.from_iterable(_batches(held, limit, files_read)), iter(_out_of_steps, None))
     account.held = held
     return account
 
@@ -147,11 +148,10 @@ def _batches(held: list[int], limit: int, files_read: Mapping[str, bytes]) -> It
         if not held[0]:
             earned = limit * sum(map(len, files_read.values())) // _BYTES_FOR_A_BUDGET
             if earned <= granted:
-                break
+                return
             held[0], granted = earned - granted, earned
         held[0] -= (batch := min(held[0], _STEPS_IN_A_BATCH))
         yield repeat(True, batch)
-    yield iter(_out_of_steps, None)
 
 
 def _out_of_steps() -> bool:

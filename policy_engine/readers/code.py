@@ -13,6 +13,7 @@ from ..runtime.evaluation.metering import TEXT_COPIED, weighed
 from ..runtime.evaluation.state import Evaluation
 
 REGISTRY = Registry()
+_FREE_SEARCHES = 16
 
 
 @REGISTRY.function('code_language(path: str) -> ("python"|"javascript"|"typescript"|"go"|"rust"|"java")?')
@@ -37,7 +38,7 @@ def code_matches(text: str, path: str, pattern: str) -> list[dict[str, Any]]:
 
 
 def metered_parses(evaluation: Evaluation, text: str, path: str) -> bool:
-    look = _watch(evaluation, text)
+    look = _watch(evaluation, text, path)
     parses = code_parses(text, path)
     look(0)
     return parses
@@ -45,7 +46,7 @@ def metered_parses(evaluation: Evaluation, text: str, path: str) -> bool:
 
 def metered_matches(evaluation: Evaluation, text: str, path: str, pattern: str) -> list[dict[str, Any]]:
     """Matches inside matches each hold their text, so each is paid for before the next is made."""
-    look, found = _watch(evaluation, text), []
+    look, found = _watch(evaluation, text, path), []
     for match in _each_match(text, path, pattern):
         found.append(weighed(evaluation.steps, match, 12, TEXT_COPIED))
         look(100)
@@ -53,8 +54,14 @@ def metered_matches(evaluation: Evaluation, text: str, path: str, pattern: str) 
     return found
 
 
-def _watch(evaluation: Evaluation, text: str) -> Pay:
-    return evaluation.project.memory.meter.watch("the search through code", 400 + 2 * len(text))
+def _watch(evaluation: Evaluation, text: str, path: str) -> Pay:
+    """Charge for parsing a text, and time it. To search each file of a project a few times is honest at any size."""
+    memory, steps = evaluation.project.memory, 2 * len(text)
+    if len(text) <= len(memory.contents.get(path, b"")):
+        memory.meter.repeated((_watch, path), steps, free=_FREE_SEARCHES)
+    else:
+        memory.meter.charge(steps)
+    return memory.meter.watch("the search through code", 400 + steps)
 
 
 def _each_match(text: str, path: str, pattern: str) -> Iterator[dict[str, Any]]:

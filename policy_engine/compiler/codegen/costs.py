@@ -73,7 +73,6 @@ class Cost(NamedTuple):
 
 
 _PARSED, _COPIED, _EACH_ITEM = Length(TEXT_PARSED), Length(TEXT_COPIED), Length(1)
-_CODE = Length(1 / 2)
 ENTRIES = Length(1 / 6)
 _FILE = Cost(6, (_COPIED,))
 _SCHEMA = Cost(400, (Depth(20, TEXT_COPIED),))
@@ -124,8 +123,8 @@ OF_BUILT_INS: dict[str, Cost] = {
     "is_ignored": Cost(200, (_PARSED,)),
     "xml_find": Cost(20, (None, _PARSED)),
     "xml_text": Cost(20, (None, _PARSED)),
-    "code_parses": Cost(400, (_CODE,)),
-    "code_matches": Cost(800, (_CODE, None, _CODE)),
+    "code_parses": Cost(400),
+    "code_matches": Cost(800, (None, None, Length(1 / 2))),
 }
 OF_HELPERS: dict[Callable[..., Any], Cost] = {
     str.startswith: Cost(0.25),

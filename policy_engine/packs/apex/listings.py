@@ -32,6 +32,7 @@ def find(project: Project, written: str) -> Found:
         path = _as_listed(project, wanted)
         kind = "missing" if path is None else _kind(project, path)
     except EvaluationError:
+        _require_steps(project)
         return Found(written, "unreachable")
     if path is None or kind == "missing":
         return Found(wanted, "missing")
@@ -43,6 +44,7 @@ def text(project: Project, written: str) -> str | None:
     try:
         content = project.read(found.path) if found.kind == "file" else None
     except EvaluationError:
+        _require_steps(project)
         return None
     project.memory.meter.charge(len(content or b"") // 16)
     return None if content is None else content.decode("utf-8-sig", "replace")
@@ -64,8 +66,14 @@ def walk(project: Project, written: str, skip: Collection[str], limit: int) -> I
                     inside = (*above, _unvisited(project, path, above))
                     pending += [(child, child, inside) for child in reversed(_children(project, path))]
             except EvaluationError:
+                _require_steps(project)
                 entry = Entry(label.encode(errors="replace").decode(), "unreachable")
             yield entry
+
+
+def _require_steps(project: Project) -> None:
+    """The end of the steps must not pass for a path that cannot be read."""
+    project.memory.meter.charge(1)
 
 
 def _as_listed(project: Project, wanted: str) -> str | None:
