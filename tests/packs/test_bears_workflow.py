@@ -7,29 +7,15 @@ from functools import cache
 import pytest
 from compiled_once import compiled_once  # noqa: F401
 from gitproject import AUTHOR, GitProject, isolate_git
-from support import findings, run
+from support import REPOSITORY, findings, run
 
 import policy_engine
 
 REVIEWER = "bob@example.com"
 TEXT = "# Notes\n\nThe cart adds up its prices.\n"
 DOCUMENTS = ["constitution", "research", "spec", "functional-graph", "plan", "dev", "analysis"]
-GRAPH = """format: 1
-entities:
-  - {entity_ref: cart, kind: feature, name: The cart, sources: [waves/first/spec.md]}
-  - {entity_ref: total, kind: feature, name: Its total, sources: [waves/first/spec.md]}
-relations:
-  - relation_ref: R-1
-    from_entity_ref: total
-    relation_type: depends_on
-    to_entity_ref: cart
-    sources: [waves/first/spec.md]
-"""
-TASKS = """format: 1
-tasks:
-  - {task_ref: T-1, title: Keep a cart, sources: [waves/first/spec.md]}
-  - {task_ref: T-2, title: Add it up, depends_on: [T-1], sources: [waves/first/spec.md]}
-"""
+GRAPH = (REPOSITORY / "fixtures/bears-format-1/graph.yaml").read_text()
+TASKS = (REPOSITORY / "fixtures/bears-format-1/tasks.yaml").read_text()
 
 compiled = cache(policy_engine.loads)
 
