@@ -1,14 +1,17 @@
 """The fixtures are what pytest 9.2, node 20, ruff 0.17 and coverage.py 7.18 wrote, less paths, hosts and rule texts."""
 
 import json
+import re
 
 import pytest
 from support import REPOSITORY, findings, judge, run, write
 
 from policy_engine.model.errors import Breakdown, EvaluationError, InputInvalid
+from policy_engine.model.limits import STEPS, step_budget
 from policy_engine.project.files import FakeProject, Project
 from policy_engine.readers.reports.coverage import coverage, line_hits
 from policy_engine.readers.reports.junit import junit
+from policy_engine.readers.reports.paths import SourcePaths
 from policy_engine.readers.reports.sarif import sarif
 
 REAL = {path.name: path.read_text() for path in (REPOSITORY / "fixtures/tool-reports").iterdir()}
@@ -477,6 +480,24 @@ def test_a_class_rate_shows_the_lines_that_the_totals_count_twice():
     text = cobertura('<line number="1" hits="1"/>', attributes='lines-valid="2" lines-covered="1"')
     assert column(read(coverage, text.replace("<class ", '<class line-rate="0.5" ')), "percent") == [50]
     assert column(read(coverage, text.replace("<coverage ", '<coverage version="gcovr 7" ')), "percent") == [100]
+
+
+def test_a_report_of_many_source_folders_is_within_the_steps(tmp_path):
+    """This is a thirtieth of a project with 3,000 classes in 30 packages, with a thirtieth of the steps."""
+    folders = [f"package{number}/src/main/java" for number in range(30)]
+    names = [f"org/acme/cart/C{number}.java" for number in range(100)]
+    files = [f"{folders[number % 30]}/{name}" for number, name in enumerate(names)]
+    classes = "".join(f'<class filename="{name}"><lines><line number="1" hits="1"/></lines></class>' for name in names)
+    report = re.sub("<class .*</class>", classes, cobertura("", folders))
+    project = Project(write(tmp_path, dict.fromkeys(files, "") | {"out.xml": report}))
+    project.memory.meter.steps = step_budget(STEPS.default // 30, {})
+    assert sorted(column(coverage(project, "out.xml"), "path")) == sorted(files)
+
+
+def test_a_path_exists_in_any_spelling():
+    paths = SourcePaths(FakeProject({"go.mod": "", "src/é.py": ""}), None)
+    spellings = ["./go.mod", "src/../go.mod", "src//é.py", "src", "GO.MOD", "go.mod/a", "../go.mod", "."]
+    assert list(filter(paths.exists, spellings)) == spellings[:3]
 
 
 def test_source_folders_that_lead_nowhere():

@@ -24,6 +24,7 @@ class SourcePaths:
             raise EvaluationError(f"`root=` is the absolute path at which the tool saw the project, not {quoted(root)}")
         self.project = project
         self.pay: Pay = unpaid  # that of the report which is being read
+        self._listings: dict[str, set[str] | None] = {}
         roots = [] if root is None else [root]
         # A policy's test has files, but no root.
         with suppress(InputMissing):
@@ -37,12 +38,30 @@ class SourcePaths:
         return next((path.removeprefix(prefix) for prefix in self._prefixes if path.startswith(prefix)), path)
 
     def exists(self, path: str) -> bool:
-        depth = path.count("/")
-        self.pay(8 if path in self.project.memory.kinds else 100 + depth * (20 + depth // 4) + len(path) // 8)
+        if not is_inside(path) or self._is_unlisted(path):
+            return False
+        self.pay(8 if path in self.project.memory.kinds else _steps_to_look_up(path))
         try:
-            return is_inside(path) and self.project.kind(path, follow=True) == "file"
+            return self.project.kind(path, follow=True) == "file"
         except EvaluationError:
             return False
+
+    def _is_unlisted(self, path: str) -> bool:
+        """A name is tried in many folders, and is in one. Their listings, in any case of letters, rule out the rest."""
+        self.pay(4 + path.count("/") + len(path) // 32)
+        folder = "."
+        for name in _spelling(path).split("/"):
+            if folder not in self._listings:
+                self.pay(_steps_to_look_up(folder))
+                self._listings[folder] = None
+                with suppress(EvaluationError):
+                    self._listings[folder] = {each.lower() for each in self.project.names(folder)}
+            if (names := self._listings[folder]) is None or not name.isascii():
+                return False
+            if name.lower() not in names:
+                return True
+            folder += "/" + name
+        return False
 
     def base_of(self, report: str, written: Collection[str], *, search: bool) -> str:
         """Find the folder in which a report's tool ran: the one that has the most of the files that it names.
@@ -114,6 +133,11 @@ class SourcePaths:
                     for ending in {name, "/".join(path.rsplit("/", 2)[-2:])}:
                         by_ending.setdefault(ending, []).append(path)
         return by_ending
+
+
+def _steps_to_look_up(path: str) -> int:
+    depth = path.count("/")
+    return 100 + depth * (20 + depth // 4) + len(path) // 8
 
 
 def folders_above(path: str) -> Iterator[str]:
