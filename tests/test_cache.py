@@ -55,6 +55,8 @@ def test_a_warm_check_imports_no_parser_graph_or_schema_library(project):
         assert "plan.yaml:1" in done.stdout
         slow = {"lark", "networkx", "cerberus", "ruamel.yaml", "inspect", "policy_engine.compiler.terms"}
         slow |= {"pickle", "hashlib", "dataclasses", "subprocess"}
+        if sys.version_info >= (3, 14):
+            slow -= {"dataclasses", "inspect"}  # argparse imports them for its colours
         return slow & set(done.stderr.split())
 
     assert imported() >= {"lark", "networkx"}
