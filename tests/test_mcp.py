@@ -5,7 +5,7 @@ import os
 
 import anyio
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 from mcp.shared.exceptions import MCPError
 from support import COMMAND, run, write
 from workshop import Workshop
@@ -39,7 +39,7 @@ def session(shop, script, *words):
         # A key in the server's environment must not make the agent a person.
         environment = os.environ | {"POLICY_ENGINE_KEY": (shop.keys / "human").read_text()}
         server = StdioServerParameters(command=COMMAND, args=["mcp", str(shop.root), *words], env=environment)
-        async with Client(server) as client:
+        async with Client(stdio_client(server)) as client:
 
             async def call(name, **arguments):
                 result = await client.call_tool(name, arguments)

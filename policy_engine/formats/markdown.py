@@ -155,7 +155,10 @@ def _outline(tokens: list[Token], rows: list[str], file: str | None) -> tuple[li
 
 def _table(cells: dict[int, list[str]], rows: list[str], file: str | None) -> _Table:
     header_line, *row_lines = cells
-    columns = cells[header_line]
+    names = cells[header_line]
+    # A table that only lays text out has a blank header.
+    first_blank = names.index("") if "" in names else None
+    columns = [name if name or at == first_blank else str(at + 1) for at, name in enumerate(names)]
     seen = set()
     for column in columns:
         if column in seen:

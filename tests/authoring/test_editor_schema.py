@@ -20,7 +20,7 @@ def test_it_is_in_step_with_the_cerberus_schemas():
 
 
 def test_it_accepts_every_kind_of_declaration():
-    VALIDATOR.validate(YAML(typ="safe").load(EVERY_DECLARATION))
+    VALIDATOR.validate(YAML(typ="safe", pure=True).load(EVERY_DECLARATION))
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,7 @@ def test_absent_and_empty_front_matter_differ():
 @pytest.mark.parametrize("text", ["a | b\n-|-\n1 | 2", "> |a|b|\n> |-|-|\n> |1|2|", "- |a|b|\n  |-|-|\n  |1|2| |"])
 def test_tables_in_other_layouts(text):
     assert parse_markdown(text)[0]["tables"] == [{"columns": ["a", "b"], "rows": [{"a": "1", "b": "2"}]}]
+    assert parse_markdown("| | |\n|-|-|\n|a|b|\n")[0]["tables"][0]["rows"] == [{"": "a", "2": "b"}]
 
 
 @pytest.mark.parametrize(
