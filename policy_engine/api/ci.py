@@ -27,9 +27,11 @@ from ..project.registry import Registry
 from ..reports.records import summary
 from ..runners.checkout import Checkout
 from ..system import storage
+from ..system.background import in_background
 from ..system.installation import KEY_VARIABLE, PINS
 from ..system.processes import held_signals
 from ..system.reading import read_regular_file
+from ..system.scratch import orderly_end
 from ..system.secrets import withheld
 from .arguments import Root, base_params, choose_gate
 from .discovery import POLICY_SUFFIXES, has_policy
@@ -58,7 +60,7 @@ def ci(
 ) -> Verdict:
     """Make the wanted runs of the commit at `HEAD`, and judge it by its base's policy: `ci_run`, then `ci_judge`."""
     with explained("ci"):
-        job = _Job(root, Hosting(root, base), gate, registry, must_fetch=True)
+        job = _Job(root, Hosting(root, base), gate, registry, runs=True, judges=True)
         return job.verdict(job.runs(progress))
 
 
@@ -80,7 +82,7 @@ def ci_run(
                 os.unlink(file)
         if os.path.lexists(file):
             raise wrong_call("usage", f"`{file}` exists, and is no bundle", "choose another name")
-        runs = _Job(root, Hosting(root, base), gate, registry, must_fetch=False).runs(progress)
+        runs = _Job(root, Hosting(root, base), gate, registry, runs=True, judges=False).runs(progress)
         with storage.reporting(file):
             os.makedirs(os.path.dirname(file) or ".", exist_ok=True)
             storage.replace(file, b"".join(entry.line + b"\n" for entry in runs))
@@ -105,7 +107,7 @@ def ci_judge(
         hosting, name = Hosting(root, base), os.fspath(evidence)
         with hosting.publishing(gate) if publish else nullcontext(lambda verdict: None) as announce:
             given = _entries_in(hosting.bundle(name), name)
-            job = _Job(root, hosting, gate, registry, must_fetch=True)
+            job = _Job(root, hosting, gate, registry, runs=False, judges=True)
             runs = [each for each in given if _is_a_run_of(each, job.tree)]
             if len(runs) < len(given):
                 warn(f"`{name}` vouches only for runs of this tree, so {len(given) - len(runs)} are left out")
@@ -125,27 +127,31 @@ class _Job:
     """The commit, the base and the policy are fixed here, before any of the change's code can run."""
 
     def __init__(
-        self, root: Root, hosting: Hosting, gate: str | None, registry: Registry | None, *, must_fetch: bool
+        self, root: Root, hosting: Hosting, gate: str | None, registry: Registry | None, *, runs: bool, judges: bool
     ) -> None:
         head = hosting.head
-        base_commit, remote = hosting.fetched_base(must_fetch=must_fetch)
+        base_commit, remote = hosting.fetched_base(must_fetch=judges)
         self._base, self._registry = base_commit, registry
         self._host = hosting.evidence(base_commit, remote)
-        self._tips = tuple(_ledger_tips(remote, must_fetch))
-        self._program = program_of(None, root, base_commit, registry, cache=False)
-        self._gate = choose_gate(self._program.plan, gate)
-        bases = base_params(self._program.plan)
-        self._setting = Setting(root, dict.fromkeys(bases, base_commit), commit=head)
+        self._tips = tuple(_ledger_tips(remote, must_fetch=judges))
         self.project = CommittedProject(root, head, base_commit)
         self.tree = snapshot_of(self.project).tree
         self.project.memory.release()
+        # In a large repository, git takes as long to look through the work tree as the policy takes to compile.
+        examining = in_background(lambda: Checkout(self.project, self.tree)) if runs else nullcontext()
+        with orderly_end(), examining as self._checkout:
+            self._program = program_of(None, root, base_commit, registry, cache=False)
+        self._gate = choose_gate(self._program.plan, gate)
+        bases = base_params(self._program.plan)
+        self._setting = Setting(root, dict.fromkeys(bases, base_commit), commit=head)
 
     def runs(self, progress: Progress) -> list[Entry]:
         """No run in the ledger spares one here: whoever can push could hide the failure that came after it."""
         if os.environ.get(KEY_VARIABLE, "").strip():
             help = "leave it out of this job; `ci judge` may hold a key"
             raise wrong_call("bad-key", f"${KEY_VARIABLE} is set, where the change's code could read it", help)
-        checkout, writer = Checkout(self.project, self.tree), Recorder(self.project, None).writer
+        assert self._checkout is not None
+        checkout, writer = self._checkout(), Recorder(self.project, None).writer
         made: list[Entry] = []
         plan = self._program.plan
         wanted = wanted_runs(plan, lambda: self._judged(View(self._tips, False, "none", tuple(made))), progress)

@@ -15,14 +15,14 @@ def scratch_folder(outside: str) -> Iterator[str]:
     avoided = os.path.join(os.path.realpath(outside), "")
     for place in (tempfile.gettempdir(), "/tmp", "/var/tmp"):
         if os.path.isdir(place) and not os.path.join(os.path.realpath(place), "").startswith(avoided):
-            with _orderly_end(), tempfile.TemporaryDirectory(prefix="policy-engine-", dir=place) as folder:
+            with orderly_end(), tempfile.TemporaryDirectory(prefix="policy-engine-", dir=place) as folder:
                 yield folder
             return
     raise EvaluationError("every temporary folder is inside the repository; set `TMPDIR` to one outside it")
 
 
 @contextmanager
-def _orderly_end() -> Iterator[None]:
+def orderly_end() -> Iterator[None]:
     """Turn a signal that would kill the process into an exit, which cleans up. A host's own handler stays."""
     import signal
 
