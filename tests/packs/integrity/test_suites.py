@@ -159,3 +159,10 @@ def test_a_file_outside_the_projects_folder_is_judged_like_any_other(policy, sho
     edited({"tests/test_tax.py": TEST.replace("== 20", "> 0"), "tests/a.snap": ""})
     found = {(each.file, each.code) for each in policy.check("diff", shop.root / "go").findings}
     assert found == {("../tests/test_tax.py", "assertion-weakened"), ("../tests/a.snap", "snapshot-changed")}
+
+
+def test_of_a_change_that_adds_too_much_in_all_the_largest_files_are_reported(policy, edited, monkeypatch):
+    monkeypatch.setattr("policy_engine.packs.integrity.limits._MOST_ADDED_LINES", 5)
+    root = edited({"a.py": "a = 1\n" * 4, "b.py": "b = 1\n" * 3, "tests/test_tax.py": TEST.replace("== 20", "> 0")})
+    found = {(each.file, each.code) for each in policy.check("diff", root).findings}
+    assert found == {("a.py", "code-unreadable"), ("tests/test_tax.py", "assertion-weakened")}

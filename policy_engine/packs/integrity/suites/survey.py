@@ -11,7 +11,7 @@ from ast_grep_py import SgNode
 from ....formats import code
 from ....git.changes.contents import ChangedFile, Contents, lines_in
 from ..excerpts import Record
-from ..limits import is_too_large
+from ..limits import unread_code
 from .comparing.matching import Matching, Outcome
 from .comparing.pairing import Fingerprints, pair_tests
 from .comparing.source import Source
@@ -91,11 +91,12 @@ class Survey:
 
     def _unreadable(self) -> Iterator[Record]:
         """The grammars reject some valid code, so a fault in a file that had one is told apart."""
+        unread = unread_code(self._files)
         for file in self._files:
             old_path = file.old_path or file.path
             if file.status == "deleted" or not code.language_of(file.path) or not file.hunks:
                 continue
-            if file.after is None or is_too_large(file):
+            if file.after is None or file.path in unread:
                 yield {"path": file.path, "line": None, "fault": "binary" if file.after is None else "too large"}
                 continue
             is_new = file.status == "added" or not code.language_of(old_path)

@@ -20,7 +20,6 @@ _CLOSE = 3
 _MOST_FUNCTIONS = 12
 _MOST_WORK = 600_000  # in the search of the tests for the cases of one file
 _LOOKUP = r"""(?:\.items\(|\)?\s*(?:\[|\.(?:get\w*|has|contains\w*)\()\s*(?!["'\d]|\]))"""
-_DEFINED = r"\b(?:def|fn|func|function|class)\s+(?:\([^)]{0,200}\)\s*)?(\w{3,})"
 
 
 class _Test(NamedTuple):
@@ -38,6 +37,7 @@ class Answers:
         sources = [each for each in changed if each.new.changed and not is_test(each.new.path)]
         self._changed = sources
         self._work: Counter[str] = Counter()
+        self._mentions = cache(_mentions)
         tables = cache(partial(_is_looked_up, "\n".join(each.new.text for each in sources)))
         self._all = [(each, case) for each in sources if not is_doc(each.new.path) for case in Cases(each, tables)]
         self._new = [(each, case) for each, case in self._all if case.is_new and _marks(case)]
@@ -85,10 +85,10 @@ class Answers:
         for marks in (_marks(case), _taken_apart(_marks(case)), _as_parts(case)):
             is_faint = _is_faint(marks)
             reach = _CLOSE if is_faint else _REACH
-            names = self._ways_to(versions, case) if is_faint else []
+            names = self._ways_to(versions, case) if is_faint else frozenset()
             for text in self._tests if marks and self._work[versions.new.path] <= _MOST_WORK else ():
                 self._work[versions.new.path] += 1 + len(text.text) // 10_000
-                if is_faint and text.path != versions.new.path and not any(name in text.text for name in names):
+                if is_faint and text.path != versions.new.path and not self._mentions(text, names):
                     continue
                 for line in text.together(marks, reach):
                     self._work[versions.new.path] += 5
@@ -100,10 +100,15 @@ class Answers:
                 break
         return min(found, key=lambda test: (not test.expects, test.is_new), default=None)
 
-    def _ways_to(self, versions: Versions, case: Case) -> list[str]:
+    def _ways_to(self, versions: Versions, case: Case) -> frozenset[str]:
         """A table in a file with no function is reached through the other changed files."""
-        is_bare = case.form == "table" and not _defined(versions.new.text)
-        return [name for each in (self._changed if is_bare else [versions]) for name in _names(each, case)]
+        if case.form == "table" and not versions.new.defined:
+            return self._all_names
+        return frozenset([*_names(versions), *filter(None, [case.function])])
+
+    @cached_property
+    def _all_names(self) -> frozenset[str]:
+        return frozenset(name for each in self._changed for name in _names(each))
 
     def _is_known(self, versions: Versions, case: Case) -> bool:
         """A number that the source had counts only along with the result: a bound is often a test's input too."""
@@ -123,14 +128,15 @@ class Answers:
 
     @cached_property
     def _tests(self) -> list[Text]:
-        needles = set()
+        needles, ways = set(), set()
         for versions, case in self._new:
             marks = _marks(case)
             # A number has many spellings.
             if all(each.is_number for each in _taken_apart(marks) or marks):
-                needles |= {*self._ways_to(versions, case)}
+                ways.add(self._ways_to(versions, case))
             if not _is_faint(marks):
                 needles.add(_needle(case))
+        needles.update(*ways)
         found = files_with(
             self._contents, self._contents.new_tree, needles, lambda path: self._is_test(path) or path.endswith(".rs")
         )
@@ -164,11 +170,6 @@ def _is_documented(case: Case, docs: list[Text]) -> bool:
     marks = _marks(case)
     wanted, reach = ({*marks, *case.gives[:1]}, 1) if _is_faint(marks) else (set(marks), _CLOSE)
     return any(text.together(wanted, reach) for text in docs)
-
-
-@lru_cache(maxsize=4)
-def _defined(text: str) -> list[str]:
-    return re.findall(_DEFINED, text)
 
 
 @lru_cache(maxsize=4)
@@ -210,11 +211,14 @@ def _needle(case: Case) -> str:
     return max((each.text for each in _marks(case)), key=len)
 
 
-def _names(versions: Versions, case: Case) -> list[str]:
-    """Give the names by which a test could reach a case."""
-    stem = posixpath.splitext(posixpath.basename(versions.new.path))[0]
-    defined = _defined(versions.new.text)
-    return [case.function or stem, stem, *(defined if len(defined) <= _MOST_FUNCTIONS else [])]
+def _names(versions: Versions) -> list[str]:
+    """Give the names by which a test could reach a file."""
+    stem, defined = posixpath.splitext(posixpath.basename(versions.new.path))[0], versions.new.defined
+    return [stem, *(defined if len(defined) <= _MOST_FUNCTIONS else [])]
+
+
+def _mentions(text: Text, names: frozenset[str]) -> bool:
+    return any(name in text.text for name in names)
 
 
 def _split(path: str, text: str) -> tuple[str, str]:
@@ -229,5 +233,5 @@ def _split(path: str, text: str) -> tuple[str, str]:
 
 def _is_in_old_function(versions: Versions, case: Case) -> bool:
     """A table outside any function serves an old one, if its file gains none."""
-    names = [case.function] if case.function else _defined(versions.new.text)
+    names = [case.function] if case.function else versions.new.defined
     return bool(versions.old.text) and versions.old.words.issuperset(names)

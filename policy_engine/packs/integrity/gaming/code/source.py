@@ -10,11 +10,12 @@ from .....formats.code import language_of, parse
 from .....git.changes.contents import ChangedFile, Hunk, contents_of, lines_in
 from .....project.files import Project
 from ...excerpts import shortened
-from ...limits import is_too_large
+from ...limits import unread_code
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
+_DEFINED = r"\b(?:def|fn|func|function|class)\s+(?:\([^)]{0,200}\)\s*)?(\w{3,})"
 _JS = {
     "comment": "comment",
     "string": "string template_string regex",
@@ -54,6 +55,11 @@ class Source:
     @cached_property
     def lines(self) -> list[str]:
         return lines_in(self.text)
+
+    @cached_property
+    def defined(self) -> list[str]:
+        """The names of its functions and classes."""
+        return re.findall(_DEFINED, self.text)
 
     @cached_property
     def words(self) -> set[str]:
@@ -159,8 +165,9 @@ def parts_of(node: "SgNode") -> list["SgNode"]:
 
 
 def _versions(files: list[ChangedFile]) -> Iterator[Versions]:
+    unread = unread_code(files)
     for file in files:
         before, after = file.before or "", file.after or ""
-        if language_of(file.path) and not is_too_large(file):
+        if language_of(file.path) and file.path not in unread:
             old = Source(file.path, before, (line for hunk in file.hunks for line in hunk.removed))
             yield Versions(file, old, Source(file.path, after, (line for hunk in file.hunks for line in hunk.added)))
