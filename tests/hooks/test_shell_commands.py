@@ -151,6 +151,17 @@ def test_git_searches_for_a_command_and_starts_no_program_of_the_repositorys(roo
     assert not (repo.root / "started").exists()
 
 
+def test_git_searches_only_inside_the_project(root):
+    repo = GitProject(root).commit()
+    assert call(root / "sub", "git grep -l old -- ':!*.py' | xargs rm")["paths"] == ["a"]
+    assert call(root / "sub", "git grep -l 'old b' -- :/ | xargs rm")["writes_unnamed"]
+    write(root, {"sub/inner/.git": f"gitdir: {root}/.git\n"})
+    GitProject(write(root / "sub/other", {"a": ""})).config("core.worktree", str(repo.root))
+    for folder in ("inner", "other"):
+        found = call(root / "sub", f"cd {folder}; git ls-files -co | xargs rm")
+        assert (found["removed"], found["writes_unnamed"]) == ([], True)
+
+
 @pytest.mark.parametrize(
     "search",
     [

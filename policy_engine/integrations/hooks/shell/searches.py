@@ -68,10 +68,25 @@ def _output(found: Found, root: str) -> bytes | None:
         os.path.commonpath([top, os.path.realpath(os.path.join(found.folder, each))]) != top for each in [".", *places]
     ):
         return None
+    if words[0] == "git" and not _git_stays_inside(places, found.folder, root):
+        return None
+    return _run(words, found.folder, stdin)
+
+
+def _git_stays_inside(places: list[str], folder: str, root: str) -> bool:
+    """`:/a` and `HEAD:a` start at the repository's top, and a `.git` on the way can stand for any folder."""
+    if any(":" in each and not each.startswith((":!", ":^", ":(exclude)")) for each in places):
+        return False
+    asked = ["git", "rev-parse", "--is-inside-work-tree", "--show-toplevel", "--absolute-git-dir"]
+    here, own = (_run(asked, each) or b"" for each in (folder, root))
+    return here.startswith(b"true") and here == own
+
+
+def _run(words: list[str], folder: str, stdin: bytes = b"") -> bytes | None:
     try:
         done = subprocess.run(
             [*_GIT, *words[1:]] if words[0] == "git" else words,
-            cwd=found.folder,
+            cwd=folder,
             env=os.environ | _ENVIRONMENT | {"PATH": os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))},
             input=stdin or None,
             stdin=None if stdin else subprocess.DEVNULL,
