@@ -166,3 +166,11 @@ def test_of_a_change_that_adds_too_much_in_all_the_largest_files_are_reported(po
     root = edited({"a.py": "a = 1\n" * 4, "b.py": "b = 1\n" * 3, "tests/test_tax.py": TEST.replace("== 20", "> 0")})
     found = {(each.file, each.code) for each in policy.check("diff", root).findings}
     assert found == {("a.py", "code-unreadable"), ("tests/test_tax.py", "assertion-weakened")}
+
+
+def test_a_folder_whose_name_ends_in_dots_is_no_way_up(policy, edited):
+    root = edited(
+        {"a../test_b.py": "import sys\nsys.exit(0)\n", "test_../c.py": 'import sys\nA = "pytest" in sys.modules\n'}
+    )
+    found = {(each.file, each.code) for each in policy.check("diff", root).findings}
+    assert found == {("a../test_b.py", "outcomes-rewritten"), ("test_../c.py", "test-detection")}
