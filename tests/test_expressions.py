@@ -203,3 +203,8 @@ def test_glob(path, pattern, expected):
     declarations = "param path: str\nparam pattern: str"
     verdict = judge_rule("require glob(path, pattern)", declarations, params={"path": path, "pattern": pattern})
     assert verdict.grade == ("verified" if expected else "failed")
+
+
+def test_a_pattern_searches_a_file_name_that_is_not_utf8():
+    body = """require matches(path, '^é/[^/]/x$') and "é/{find_all(path, '([^/]+)/')[1]}/x" == path"""
+    assert judge_rule(body, "param path: str", params={"path": "é/\udce9/x"}).grade == "verified"

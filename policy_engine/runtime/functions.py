@@ -232,7 +232,7 @@ def replace(text: str, old: str, new: str) -> str:
 @REGISTRY.function("matches(text: str, pattern: str) -> bool")
 def matches(text: str, pattern: str) -> bool:
     """Whether an RE2 pattern matches anywhere in the text. Write `^...$` to match all of it."""
-    return compiled_pattern(pattern).search(text) is not None
+    return compiled_pattern(pattern).search(_searchable(text)) is not None
 
 
 @REGISTRY.function("find_all(text: str, pattern: str) -> list[str]")
@@ -244,7 +244,18 @@ def find_all(text: str, pattern: str) -> list[str]:
 def each_match(text: str, pattern: str) -> Iterator[str]:
     compiled = compiled_pattern(pattern)
     group = min(compiled.groups, 1)
-    return (found.group(group) or "" for found in compiled.finditer(text))
+    parts = (found.group(group) or "" for found in compiled.finditer(_searchable(text)))
+    return (part if isinstance(part, str) else part.decode(errors="surrogatepass") for part in parts)
+
+
+def _searchable(text: str) -> str | bytes:
+    """A file name that is not UTF-8 holds lone surrogates, which RE2 takes only as bytes."""
+    try:
+        if not text.isascii():
+            text.encode()
+    except UnicodeEncodeError:
+        return text.encode(errors="surrogatepass")
+    return text
 
 
 @lru_cache(maxsize=1024)

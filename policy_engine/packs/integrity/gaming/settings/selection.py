@@ -11,7 +11,8 @@ _GLOB = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "
 
 
 def selects(pattern: str, path: str) -> bool:
-    return any(each.search("/" + path) for each in _readings(pattern))
+    searched = f"/{path}".encode(errors="surrogatepass")  # A file's name need not be UTF-8.
+    return any(each.search(searched) for each in _readings(pattern))
 
 
 @lru_cache(maxsize=256)
