@@ -1,8 +1,8 @@
 """Parses a large file with jiter, in half the time. It only accepts: whatever it has doubts of goes to `parsing`."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache, partial
-from threading import Thread
 from typing import Any
 
 import re2
@@ -10,6 +10,7 @@ from jiter import from_json
 
 from ...model.limits import NESTING
 from ...project.documents import LineFinder
+from ...system.background import in_background
 from .positions import find_json_lines
 
 _STRING = rb'"(?:[^"\\\n]|\\.)*"'
@@ -22,12 +23,12 @@ _LONGEST_STRIDE = 64
 
 def parse_large(content: bytes, format: str) -> tuple[Any, LineFinder] | None:
     """Give what `parse_json` or `parse_json_lines` would, or None."""
-    was_ordinary = vetting(content)
-    try:
-        parsed = _whole(content) if format == "json" else _by_lines(content)
-    except ValueError:
-        parsed = None
-    return parsed if was_ordinary() else None
+    with vetting(content) as was_ordinary:
+        try:
+            parsed = _whole(content) if format == "json" else _by_lines(content)
+        except ValueError:
+            return None
+        return parsed if was_ordinary() else None
 
 
 def is_ordinary(content: bytes) -> bool:
@@ -35,16 +36,9 @@ def is_ordinary(content: bytes) -> bool:
     return _ordinary(min(NESTING.value, _DEEPEST_PARSED)).fullmatch(content) is not None
 
 
-def vetting(content: bytes) -> Callable[[], bool]:
+def vetting(content: bytes) -> AbstractContextManager[Callable[[], object]]:
     """Start on `is_ordinary`, and give what waits for its answer. RE2 lets go of Python's lock, so jiter can go on."""
-    pattern, answers = _ordinary(min(NESTING.value, _DEEPEST_PARSED)), []
-    (thread := Thread(target=lambda: answers.append(pattern.fullmatch(content)))).start()
-
-    def answer() -> bool:
-        thread.join()
-        return any(answers)
-
-    return answer
+    return in_background(partial(_ordinary(min(NESTING.value, _DEEPEST_PARSED)).fullmatch, content))
 
 
 def value_of(source: bytes) -> Any:

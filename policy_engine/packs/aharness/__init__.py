@@ -79,8 +79,8 @@ def _many_lines(content: bytes) -> list[dict[str, Any]]:
         except ValueError:
             return _parsed(row)
 
-    was_ordinary = vetting(content)
-    lines = _lines(content, quickly)
+    with vetting(content) as was_ordinary:
+        lines = _lines(content, quickly)
     return lines if was_ordinary() else _lines(content, lambda row: quickly(row) if is_ordinary(row) else _parsed(row))
 
 
