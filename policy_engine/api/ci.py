@@ -28,13 +28,13 @@ from ..reports.records import summary
 from ..runners.checkout import Checkout
 from ..system import storage
 from ..system.background import in_background
-from ..system.installation import KEY_VARIABLE, PINS
+from ..system.installation import KEY_VARIABLE, MAIN_POLICIES, PINS
 from ..system.processes import held_signals
 from ..system.reading import read_regular_file
 from ..system.scratch import orderly_end
 from ..system.secrets import withheld
 from .arguments import Root, base_params, choose_gate
-from .discovery import POLICY_SUFFIXES, has_policy
+from .discovery import POLICY_SUFFIXES
 from .evidence.keys import Key, signing_key
 from .evidence.projects import explained
 from .evidence.recording import Recorder, command_fields, result_fields, run_on_mix, unstarted
@@ -190,7 +190,7 @@ class _Job:
     def _require_a_working_policy(self) -> None:
         """Once a broken policy had landed, no change could pass, not even the one that mends it."""
         root, head = self.project.root, self.project.commit
-        if has_policy(root):
+        if any(self.project.kind(f".policy/{name}") != "missing" for name in MAIN_POLICIES):
             try:
                 program_of(None, root, head, self._registry, cache=False)
             except PolicyError as error:

@@ -1,7 +1,7 @@
 import json
 
 from gitproject import GitProject
-from support import run
+from support import run, write
 
 POLICY = """language 1
 param base: str = "main"
@@ -26,6 +26,12 @@ def test_ci_shows_what_this_change_and_not_the_base_did_to_the_policy(tmp_path):
     repo.write(".policy/main.policy", "::error::forged {").commit()
     broken = run("ci", repo.root, "--base", "main")
     assert broken.status == 2 and "this change breaks the policy" in broken.err and "main.policy:1:1" in broken.err
+    repo.remove(".policy/main.policy")  # The judge goes by the commit, whatever its work tree holds.
+    assert (
+        run("ci", "judge", repo.root, "--base", "main", "--evidence", write(tmp_path, {".git/e": ""}) / ".git/e").status
+        == 2
+    )
+    repo.git("restore", ".")
     repo.write("files.json", '["a", "b", "c", "d"]').commit()
     shown = judged("--format", "github")
     assert "The new policy is broken" in shown and not any(
