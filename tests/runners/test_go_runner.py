@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from collected import collect, failures, needs, outcomes, read
 
@@ -54,3 +56,12 @@ def test_a_run_that_is_not_verbose_gives_its_packages(tmp_path):
     (tmp_path / "go.mod").touch()
     output = "ok  \tm/a\t0.1s\nok  \tm/b\t0.1s [no tests to run]\n?   \tm/c\t[no test files]\n"
     assert outcomes(read(tmp_path, "docker run image go test ./...", output)) == {"m/a": "passed"}
+
+
+def test_in_json_a_message_belongs_to_the_test_that_its_event_names(tmp_path):
+    said = [("A", "=== RUN   A"), ("B", "=== RUN   B"), ("B", "--- PASS: B (0.00s)"), ("A", "    a.go:7: the cause")]
+    said += [("A", "--- FAIL: A (0.00s)"), ("", "FAIL\tm\t0.1s")]
+    events = (
+        json.dumps({"Action": "output", "Package": "m", "Test": name, "Output": f"{text}\n"}) for name, text in said
+    )
+    assert failures(read(tmp_path, "go test -json", "\n".join(events) + "\n")) == {"m::A": "a.go:7: the cause"}

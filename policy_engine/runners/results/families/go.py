@@ -71,7 +71,11 @@ def _as_text(lines: Iterable[str]) -> list[str]:
             continue
         with suppress(ValueError, RecursionError):
             event = json.loads(line)
-            by_package[str(event.get("Package", ""))].append(str(event.get("Output", "")))
+            pieces, output = by_package[str(event.get("Package", ""))], str(event.get("Output", ""))
+            # Of tests that run in parallel, only the event says whose message this is.
+            if output.startswith("    ") and "Test" in event and pieces and pieces[-1].endswith("\n"):
+                pieces.append(f"=== NAME  {event['Test']}\n")
+            pieces += [output] if output else []
     return plain + [line for _, pieces in sorted(by_package.items()) for line in "".join(pieces).split("\n")]
 
 
